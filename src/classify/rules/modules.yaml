@@ -1,0 +1,44 @@
+# Lmod, Environment Modules, and the Cray wrappers' complaints about modules.
+rules:
+  - id: modules.lmod
+    match: 'Lmod has detected the following error:\s*(?P<message>\S.*)?'
+    outcome: module-error
+    after: 3
+    also: '"(?P<module>[^"]+)"'
+    below: ['^\s*(?P<message>\S.*)', '"(?P<module>[^"]+)"']
+    set: {tool: lmod}
+    summary: ['Lmod could not load {module}', 'Lmod failed: {message}', Lmod failed]
+    signature: ['{module}', '{message}']
+    hint: '`module spider {module}` shows whether it exists and what it needs.'
+    examples:
+      - log: "Lmod has detected the following error: The following module(s) are unknown:\n\"fftw/9.9\""
+  - id: modules.lmod-reason
+    match: 'The following module\(s\) are unknown|exist but cannot be\s+loaded as requested|Cannot load module "|Executing this command requires loading "'
+    outcome: module-error
+    rank: symptom
+    set: {tool: lmod}
+    examples:
+      - log: 'Cannot load module "hdf5" without these module(s) loaded:'
+  - id: modules.tcl
+    match: '(?P<message>Unable to locate a modulefile for .*|Module cannot be loaded due to .*|ERROR: \S+ cannot be loaded due to .*|ERROR: Conflicting \S+ is loaded|Module ''\S+'' (?:conflicts with|depends on one of) .*|Tcl command execution failed.*|Magic cookie ''#%Module'' missing|Module ERROR: .*|ERROR: Load of requirement .*)'
+    outcome: module-error
+    after: 4
+    covers: modules.tcl
+    summary: '{message}'
+    examples:
+      - log: "ERROR: Unable to locate a modulefile for 'fftw/9.9'"
+  - id: modules.no-command
+    match: '\b(?:module|ml): (?:command )?not found'
+    outcome: module-error
+    summary: the shell has no `module` command
+    signature: no module command
+    hint: Source the module system's init file before using it in a script.
+    examples:
+      - log: "job.sh: line 2: module: command not found"
+  - id: modules.craype
+    match: '(?P<message>(?:Unable to determine compiler version|Unable to find \S+ libraries compatible with|Error invoking pkg-config|A PrgEnv-\* modulefile must be loaded|No supported cpu target is set|CRAY_CPU_TARGET.{0,20} is not (?:set|defined)).*)'
+    unless: 'will be used'
+    outcome: module-error
+    summary: 'the Cray compiler wrapper is not set up: {message}'
+    examples:
+      - log: "Error invoking pkg-config!"

@@ -1,0 +1,157 @@
+# Crashes on the host: signals, Fortran, C++ and Python run-time errors, sanitizers and the loader.
+rules:
+  - id: runtime.sanitizer
+    match: '(?:ERROR|WARNING): (?P<tool>\w+Sanitizer): (?P<message>[\w-]+(?: [a-z]+){0,2}?)(?: on | \(|:|$)'
+    outcome: runtime-crash
+    after: 60
+    below: 'SUMMARY: \w+: \S+ (?P<file>[^\s:]+):(?P<line>\d+)\S* in (?P<function>\S+)'
+    covers: [runtime.gnu-signal, mpi.signal]
+    summary: ['{tool} found {message} in {function}', '{tool} found {message}']
+    signature: ['{message} {function}', '{message}']
+    examples:
+      - log: "==41==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60\nSUMMARY: AddressSanitizer: heap-buffer-overflow mesh.c:8:3 in refine"
+        facts: {function: refine}
+  - id: runtime.undefined-behaviour
+    match: '(?P<file>%{source}):(?P<line>\d+):\d+: runtime error: (?P<message>.*)'
+    outcome: runtime-crash
+    # The program usually goes on.
+    rank: last-resort
+    summary: 'undefined behaviour in {file}: {message}'
+    examples:
+      - log: "mesh.c:8:3: runtime error: division by zero"
+  - id: runtime.fortran
+    match: 'Fortran runtime error: (?P<message>.*)|fatal Fortran runtime error\((?P<file>[^:)]+):(?P<line>\d+)\): (?P<message_2>.*)|\b(?:PG|NV)?FIO-F-\d+/(?P<message_3>.*)|(?P<message_4>Subscript out of range for array .*|DEALLOCATE: memory at .*)'
+    outcome: runtime-crash
+    before: 2
+    also: '%{place}'
+    above: 'At line (?P<line>\d+) of file (?P<file>\S+)'
+    below: 'In source file (?P<file>[^\s,]+),? +at line number (?P<line>\d+)'
+    covers: runtime.gnu-signal
+    summary: ['a Fortran run-time error in {file}: {message}', 'a Fortran run-time error: {message}']
+    signature: ['{file} {message}', '{message}']
+    examples:
+      - log: "At line 20 of file tides.f90\nFortran runtime error: Index '9' of dimension 1 of array 'depth' above upper bound of 8"
+        facts: {file: tides.f90, line: "20"}
+  - id: runtime.stopped
+    match: 'forrtl: error \((?:78|69)\)|Program received signal SIG(?:TERM|HUP|INT)|Caught signal number 15'
+    outcome: infra
+    # A launcher also ends the ranks that outlive a failed one.
+    rank: last-resort
+    before: 30
+    above: &rank_failed '(?P<veto>Exited with exit code)'
+    below: *rank_failed
+    summary: the program was ended from outside
+    signature: ended from outside
+    examples:
+      - log: "forrtl: error (78): process killed (SIGTERM)"
+  - id: runtime.intel
+    match: 'forrtl: (?:severe|error) \((?P<code>\d+)\): (?P<message>.*)'
+    unless: '\((?:78|69|76)\)'
+    outcome: runtime-crash
+    after: 15
+    also: '(?P<signal>SIG[A-Z]+)'
+    below: '%{intel_frame}'
+    summary: ['a Fortran run-time error in {function}: {message}', 'a Fortran run-time error: {message}']
+    signature: ['{code} {function}', '{code} {stage}']
+    examples:
+      - log: "forrtl: severe (174): SIGSEGV, segmentation fault occurred\nwave   0000000000401A2B  ebb_     20  tides.f90"
+        facts: {signal: SIGSEGV, function: ebb_, line: "20"}
+  - id: runtime.gnu-signal
+    match: '(?:Program|Thread \d+ "[^"]*") (?:received|terminated with) signal (?P<signal>SIG(?:SEGV|FPE|BUS|ILL))'
+    outcome: runtime-crash
+    after: 24
+    below: ['%{gnu_frame}', '%{gnu_frame_place}']
+    covers: mpi.signal
+    summary: ['the program crashed with {signal} in {function}', 'the program crashed with {signal}']
+    signature: '{signal} {function}'
+    examples:
+      - log: "Program received signal SIGFPE: Floating-point exception.\n#0  0x7f01 in ???\n#1  0x4011 in __m_sea_MOD_ebb\n\tat tides.f90:20"
+        facts: {function: ebb, line: "20", signal: SIGFPE}
+  - id: runtime.assertion
+    match: '(?P<file>%{path}):(?P<line>\d+): (?P<routine>.*): (?:Device-side a|A)ssertion [`''](?P<message>.*)'' failed|Assertion failed: (?P<message_2>.*), (?:function \S+, )?file (?P<file_2>[^,]+), line (?P<line_2>\d+)|Assertion failed in file (?P<file_3>\S+) at line (?P<line_3>\d+): (?P<message_3>.*)|Assertion [`''](?P<message_4>.*)'' failed'
+    outcome: runtime-crash
+    also: ': (?P<function>\w+): Assertion'
+    covers: [runtime.gnu-signal, mpi.signal]
+    summary: 'an assertion failed: {message}'
+    examples:
+      - {log: "wave: mesh.c:8: refine: Assertion `n > 0' failed.", facts: {function: refine, line: "8"}}
+  - id: runtime.heap
+    match: '(?P<message>double free or corruption|(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): (?:invalid|corrupted|unaligned|double free|memory corruption|unsorted|mismatching|smallbin)[a-z ]*|corrupted (?:size vs\. prev_size|double-linked list)|stack smashing detected|buffer overflow detected)'
+    unless: '%{quoted}'
+    outcome: runtime-crash
+    # Compilers corrupt their heaps too, and then say more.
+    rank: symptom
+    after: 4
+    below: '(?P<compiler>command failed|\*\*\* \[.*\.o\])(?P<rest>.*)'
+    instead: {compiler: compile-ice}
+    summary: 'memory was corrupted: {message}'
+    signature: '{stage}'
+    examples:
+      - log: "free(): invalid next size (fast)"
+  - id: runtime.exception
+    match: 'terminate called (?:after throwing an instance of ''(?P<type>[^'']+)''|without an active exception|recursively)|terminating (?:with|due to) uncaught exception of type (?P<type_2>\S+)(?: (?P<message>.*))?'
+    outcome: runtime-crash
+    rank: symptom
+    after: 3
+    below: 'what\(\):\s*(?P<message>\S.*)'
+    summary: ['uncaught {type}: {message}', 'uncaught {type}', the program called std::terminate]
+    signature: ['{type} {message}', '{type}']
+    examples:
+      - log: "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at"
+  - id: runtime.loader
+    match: 'error while loading shared libraries: (?P<library>[^\s:]+)|symbol lookup error: .*undefined symbol: (?P<symbol>[^\s,]+)|version .(?P<library_2>[A-Z]+_[\d.]+). not found'
+    outcome: runtime-crash
+    summary: ['the program could not start: {library} was not found', 'the program could not start: {symbol} is undefined']
+    signature: ['{library}', '{symbol}']
+    hint: Run with the modules of the build; on a Cray, put $CRAY_LD_LIBRARY_PATH in LD_LIBRARY_PATH.
+    examples:
+      - log: "./wave: error while loading shared libraries: libfftw3.so.3: cannot open shared object file"
+  - id: runtime.abort
+    match: '^\s*(?:Fortran )?ERROR STOP\b:?\s*(?P<message>\S.*)?|amrex::(?:Abort|Error)::\d+::(?P<message_2>.*)|ENDRUN:\s*(?P<message_3>\S.*)?|Kokkos::abort|\[ABORT\]|-+ FATAL CALLED -+|FATAL from PE +\d+: (?P<message_4>.*)|Program received signal (?P<signal>SIGABRT)|forrtl: error \(76\)|Error termination\. Backtrace|Program aborted\. Backtrace|shr_(?:sys|abort)_abort|OMP: Error #\d+: (?P<message_5>.*)'
+    unless: ['%{quoted}', '(?i)STOP.*(?:toleran|mismatch|(?:test|check|verification)s? failed|wrong (?:result|answer))']
+    outcome: runtime-crash
+    rank: symptom
+    also: '%{place}'
+    summary: ['the program aborted: {message}', the program aborted]
+    signature: '{message}'
+    examples:
+      - log: "ERROR STOP negative depth"
+  - id: runtime.compiler-signal
+    match: '\d+ (?P<signal>%{crash_signal})\s+(?:\(core dumped\) )?(?:\S*/)?(?P<tool>(?P<device>%{lld}|llc|nvlink)|%{compiler}|ptxas|cicc|opt)\s|^%{make}: \*\*\* \[(?:.*: )?(?P<file>\S+)\.o\] (?P<signal_2>%{crash_signal})'
+    outcome: compile-ice
+    rank: symptom
+    also: '%{compiled_file}'
+    instead: {device: device-link-crash}
+    set: {tool: the compiler}
+    summary: ['{tool} crashed with {signal} on {file}', '{tool} crashed with {signal}']
+    signature: '{signal} {file}'
+    examples:
+      - log: "make: *** [Makefile:4: tides.o] Segmentation fault (core dumped)"
+  - id: runtime.signal
+    match: '(?:^\s*|\d +|: |\] )(?P<signal>%{fault})(?:\s*$|\s\s|\s*[(!:.]| +\S*/)|(?:^\s*|\d +|\] )(?P<signal_2>Aborted|Abort trap)(?:\s*$|\s\s| \(core|: 6)|(?i:caught|received|killed by|terminated by|died with|fatal)(?: fatal)? (?i:signal):? \(?(?P<signal_3>SIG(?:SEGV|BUS|FPE|ILL|ABRT)|11\b)|^\s*(?P<signal_4>SIG(?:SEGV|BUS|FPE|ILL|ABRT)|Segfault)\b|Erroneous arithmetic operation|\(core dumped\)'
+    unless: ['%{quoted}', '%{warning}', 'Test +#\d+', 'internal compiler error|unable to execute command']
+    outcome: runtime-crash
+    rank: symptom
+    after: 3
+    below: '^%{make}: \*\*\* \[(?:.*: )?(?P<file>\S+)\.(?P<object>o)\] Error 13\d'
+    instead: {object: compile-ice}
+    summary: ['the compiler crashed with {signal} on {file}', 'the program crashed with {signal}', the program crashed]
+    signature: '{signal} {file}'
+    hint: If it crashes at once, or only with OpenMP, the stack may be too small; try `ulimit -s unlimited` and OMP_STACKSIZE.
+    examples:
+      - {log: "run.sh: line 4:  3121 Segmentation fault      (core dumped) ./wave", facts: {signal: SIGSEGV}}
+      - {log: "Segmentation of the mesh: 4 parts", exit: 1, outcome: unknown}
+  - id: runtime.python
+    match: '^\s*[\w.]*(?:Error|Exception): (?P<message>.*)'
+    unless: '^\s*(?:Error|\S*(?:AssertionError|CalledProcessError|TimeoutExpired)):'
+    outcome: runtime-crash
+    rank: last-resort
+    kinds: test
+    before: 6
+    also: '(?P<type>\w+): '
+    above: 'File "(?P<file>[^"]+)", line (?P<line>\d+), in (?P<function>\S+)'
+    needs: file
+    summary: 'uncaught {type}: {message}'
+    signature: '{type} {message}'
+    examples:
+      - log: "Traceback (most recent call last):\n  File \"plot.py\", line 3, in main\n    load()\nKeyError: 'depth'"

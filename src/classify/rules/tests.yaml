@@ -1,0 +1,95 @@
+# Test drivers and comparisons. Most are symptoms, so that a crash or NaN in a test's output explains it.
+rules:
+  - id: ctest.timeout
+    match: 'Test +#\d+: (?P<test>\S+) .*\*\*\*Timeout|^\s*\d+ - (?P<test_2>\S+) \(Timeout\)'
+    outcome: timeout
+    rank: symptom
+    passing: true
+    summary: 'the test {test} timed out'
+    signature: '{test}'
+    examples:
+      - log: "2/2 Test #2: dam_break ......***Timeout  60.01 sec"
+  - id: ctest.crash
+    match: 'Test +#\d+: (?P<test>\S+) .*\*\*\*Exception:(?: (?P<signal>SegFault|Bus error))?|^\s*\d+ - (?P<test_2>\S+) \((?:(?P<signal_2>SEGFAULT|Bus error)|ILLEGAL|NUMERICAL|OTHER_FAULT|(?:Subprocess|Child) aborted)\)'
+    unless: 'killed|terminated'
+    outcome: runtime-crash
+    rank: symptom
+    passing: true
+    summary: ['the test {test} crashed with {signal}', 'the test {test} crashed']
+    signature: '{test}'
+    examples:
+      - {log: "2/2 Test #2: dam_break ......***Exception: SegFault  0.20 sec", facts: {signal: SIGSEGV}}
+  - id: ctest.failed
+    match: 'Test +#\d+: (?P<test>\S+) .*\*\*\*(?:Failed|Not Run\s+\d)|^\s*\d+ - (?P<test_2>\S+) \((?:Failed|Not Run)\)'
+    outcome: test-failure
+    rank: symptom
+    after: 60
+    below: '(?:exited on signal|task \d+:|line \d+: +\d+) (?:\d+ \()?(?P<signal>%{crash_signal})(?P<rest>.*)|Test +#\d+: '
+    instead: {signal: runtime-crash}
+    summary: ['the test {test} crashed with {signal}', 'the test {test} failed']
+    signature: '{test}'
+    examples:
+      - log: "2/2 Test #2: dam_break ......***Failed    0.20 sec"
+      # `--repeat until-pass` prints the failed tries too.
+      - {log: "Test #2: dam_break ......***Failed    0.20 sec\n100% tests passed, 0 tests failed out of 2", outcome: pass}
+  - id: tests.named
+    match: '^\s*\[  FAILED  \] (?P<test>[A-Za-z_][^\s,]*)|^\s*(?:FAILED|ERROR) (?P<test_2>\S+\.py::\S+)|^\s*(?:FAIL|XPASS): (?P<test_3>\S+)|^\s*not ok \d+ (?:- )?(?P<test_4>\S+)|^\s*\d+/\d+ (?P<test_5>\S.*?) +FAIL +[\d.]+s|^\s*Failed test (?P<test_6>tests/\w+)'
+    unless: '(?i)# (?:todo|skip)|(?:FAIL|XPASS): +0\b'
+    outcome: test-failure
+    rank: symptom
+    summary: 'the test {test} failed'
+    signature: '{test}'
+    examples:
+      - log: "[  FAILED  ] Mesh.Refines (3 ms)"
+      - log: "FAILED tests/test_mesh.py::test_refine - assert 1 == 2"
+  - id: tests.mfc
+    match: 'Test (?P<test>tests/[0-9A-F]{8}): .*(?:(?P<crash>[Ff]ailed to execute)|(?P<slow>exceeded .*timeout))|(?P<crash_2>Failed to execute MFC)'
+    outcome: runtime-crash
+    rank: symptom
+    instead: {slow: timeout}
+    summary: ['{test} {slow}', 'MFC crashed in {test}', MFC crashed]
+    signature: '{stage}'
+    examples:
+      - log: "Error: Test tests/0A1B2C3D: 2D -> viscous: Failed to execute MFC."
+  - id: tests.cime
+    match: '^\s*FAIL (?P<test>[A-Z]\w*\.\S+\.\S+) (?:\(phase )?(?:(?P<build>\w+_BUILD)|(?P<setup>CREATE_NEWCASE|XML|SETUP)|(?P<submit>SUBMIT)|(?P<phase>\w+))|^\s*(?P<test_2>[A-Z]\w*\.\S+) \(Overall: (?:FAIL|DIFF)\)'
+    outcome: test-failure
+    rank: symptom
+    passing: true
+    instead: {build: compile-error, setup: configure-error, submit: infra}
+    summary: ['{test} failed in {build}', '{test} failed in {setup}', '{test} failed in {submit}', '{test} failed in {phase}', '{test} failed']
+    signature: '{test}'
+    examples:
+      - {log: "FAIL ERS.f19_g16.A.box_gnu COMPARE_base_rest", exit: 0}
+  - id: tests.comparison
+    match: '(?i)(?:not within|outside(?: of)?|exceeds?|exceeded|above|greater than|larger than|beyond|out of) (?:the )?(?:\w+ )?tolerance|tolerance\b.{0,30}\bexceeded|not equal to tolerance|difference too large|(?:results?|values?|checksums?|outputs?|answers?) (?:do not match|does not match|differs?\b|mismatch)|(?:verification|validation|comparison|regression)(?: test)?\W+(?:failed|unsuccessful)|(?:wrong|incorrect) (?:result|answer)|(?-i:\bAssertionError\b|:\d+: Failure\s*$|:\d+: FAILED:|error: in ".*": check .* has failed)'
+    unless: ['%{quoted}', '%{warning}', '(?i)\b(?:no|0|if) (?:\w+ ){0,2}(?:wrong|incorrect|values?|results?|exceed)']
+    outcome: test-failure
+    rank: symptom
+    kinds: [build, test]
+    also: '%{place}'
+    signature: '{stage}'
+    examples:
+      - log: "depth is not within tolerance: 1.5 against 1.0"
+  - id: tests.summary
+    match: '% tests passed, (?P<count>[1-9]\d*) tests? failed|\[  FAILED  \] (?P<count_2>[1-9]\d*) tests?|^\s*# (?:FAIL|ERROR): +(?P<count_3>[1-9]\d*)|^[=\s]*(?P<count_4>[1-9]\d*) failed\b.* in [\d.]+ ?s|^\s*FAILED \((?:failures|errors)=(?P<count_5>\d+)|^\s*Fail: +(?P<count_6>[1-9]\d*)|\b\d+ passed[,;| ]+(?P<count_7>[1-9]\d*) failed|(?i:\b(?P<count_8>[1-9]\d*)(?: (?:of|out of) \d+|/\d+)? (?:tests?|checks?|cases?)(?:\(s\))? (?:have |has )?failed\b)|(?i:(?:failed +tests|tests? +failed|unexpected failures)\s*[:=]?\s+\(?(?P<count_9>[1-9]\d*)\)?\s*$)|The following tests FAILED|Excessive test failures|^\W*(?P<count_10>[1-9]\d*) failed\W*$|Tests run: \d+, Failures: (?P<count_11>[1-9]\d*)'
+    unless: ['%{quoted}', '(?i)as expected|expectedly']
+    outcome: test-failure
+    rank: symptom
+    passing: true
+    kinds: [build, test]
+    summary: ['{count} of the tests failed', tests failed]
+    signature: '{stage}'
+    examples:
+      - {log: "50% tests passed, 2 tests failed out of 4", exit: 0}
+      - {log: "==== 1 failed, 7 passed in 2.10s ====", exit: 0}
+      - {log: "# FAIL:  0\n8 passed, 0 failed\n100% tests passed, 0 tests failed out of 4", outcome: pass}
+  - id: tests.failed
+    match: '(?i:\btests?\b[\w ''"./:-]{0,60}\bfailed\b)|(?:^|[\s:.\[])(?:FAILED|FAIL|FAILURE)(?:[\s:!\]]|$)'
+    unless: ['%{quoted}', '^\s*-- |^FAILED: \S+(?:\.\w+|/\S+)', '(?i)\b(?:0|no) (?:\w+ )?fail|fail\w*\s*[:=]?\s*0\b|expected|Job \d+|srun|slurm|\*\*\* ']
+    outcome: test-failure
+    rank: last-resort
+    kinds: test
+    signature: '{stage}'
+    examples:
+      - log: "dam break: FAILED"
