@@ -4,6 +4,8 @@ rules:
     match: '\*\*\* (?P<message>No rule to make target .*?)(?:\.  Stop)?\.?\s*$|ninja: error: (?P<message_2>.*missing and no known rule to make it|dependency cycle.*)'
     outcome: compile-error
     rank: last-resort
+    also: '^[^,]*(?P<library>\.(?:so|a))[.\d]*'','
+    instead: {library: link-error}
     summary: 'the build stopped: {message}'
     examples:
       - log: "make: *** No rule to make target 'tides.f90', needed by 'tides.o'.  Stop."

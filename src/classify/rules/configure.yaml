@@ -14,7 +14,7 @@ rules:
       - '(?P<download>%{unreachable}|Each download failed)(?P<rest>.*)'
       - 'is (?P<broken>not able to compile a simple test program)'
       - '(?:[Ee]rror|ERROR)(?: #\d+)?: (?P<reason>.*)'
-    covers: [network.download, gcc.error, gcc.driver-error, gcc.ice, llvm.crash, ld.error, ld.undefined]
+    covers: [cmake.error, network.download, gcc.error, gcc.driver-error, gcc.ice, llvm.crash, ld.error, ld.undefined]
     instead: {download: infra}
     set: {tool: cmake}
     summary: ['CMake could not download a dependency: {download}', '{message} is {broken}: {reason}', '{message} is {broken}', 'CMake stopped: {message}', CMake stopped]
@@ -51,7 +51,7 @@ rules:
     examples:
       - log: 'meson.build:9:0: ERROR: Dependency "fftw3" not found, tried pkgconfig'
   - id: configure.stopped
-    match: '(?P<message>Configuring incomplete, errors occurred|CMake Generate step failed|UNABLE to CONFIGURE with GIVEN OPTIONS|See .config\.log. for more details|Could NOT find \w+ \(missing.*|is not able to compile a simple test program|No CMAKE_\w+_COMPILER could be found|No matching distribution found for.*|No solution found when resolving.*)'
+    match: '(?P<message>Configuring incomplete, errors occurred|CMake Generate step failed|UNABLE to CONFIGURE with GIVEN OPTIONS|See .config\.log. for more details|Could NOT find \w+ \(missing.*|is not able to compile a simple test program|No CMAKE_\w+_COMPILER could be found|No matching distribution found for.*|No solution found when resolving.*|ERROR: Unknown compiler.*|Failed to compile an? \w+ test program|autoreconf: (?:error: )?\S+ failed.*|configure: line \d+: syntax error.*)'
     unless: '^\s*-- Could NOT'
     outcome: configure-error
     rank: symptom
@@ -61,12 +61,12 @@ rules:
       - {log: "-- Could NOT find Doxygen (missing: DOXYGEN_EXECUTABLE)", exit: 1, outcome: unknown}
   # Checks fail in every healthy configuration, so only the last words of a failed one count.
   - id: configure.check-failed
-    match: '(?P<message>: (?:fatal )?error: .*|: error #\d+: .*|^\s*(?:Fatal )?Error: .*|undefined reference to .*|ld: cannot find .*|ftn: ERROR.*|-[SF]-\d{4}-.*|-Error-.*|nvcc fatal.*)'
+    match: '(?P<message>: (?:fatal )?error: .*|: error #\d+: .*|^\s*(?:Fatal )?Error: .*|undefined reference to .*|ld: cannot find .*|ftn: ERROR.*|-[SF]-\d{4}-.*|-Error-.*|nvcc fatal.*|not found in the pkg-config search path)'
     unless: 'srun|slurm|Process completed'
     outcome: configure-error
     rank: last-resort
     kinds: configure
-    also: '(?P<compiler>%{source}|%{compiler}|%{linker}|%{lld}|at \(1\)|undefined reference|configure)\W'
+    also: '(?P<compiler>%{source}|%{compiler}|%{linker}|%{lld}|at \(1\)|undefined reference|configure|pkg-config)\W'
     needs: compiler
     signature: '{message}'
     examples:

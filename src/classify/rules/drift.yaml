@@ -6,15 +6,14 @@ rules:
     match: 'ftn-1350 \w+: WARNING'
     outcome: toolchain-drift
     after: 2
-    also: '(?P<offload>(?i)acc\b|accelerator|omp\b|openmp|offload)'
-    below: '(?P<offload>(?i)acc\b|accelerator|omp\b|openmp|offload)'
-    needs: offload
+    below: '(?i)^(?:.*(?:acc\b|accelerator|omp\b|openmp|offload)|.*(?P<veto>option "-))'
     set: {tool: ftn}
     summary: ftn ignored the offload flag, so the build is for the host only
     signature: offload flag ignored
     hint: Load a craype-accel-* module, and check that no later module unloads it.
     examples:
       - {log: "ftn-1350 ftn: WARNING in command line\n  The -hacc option is ignored without an accelerator target.", exit: 0}
+      - {log: "ftn-1350 ftn: WARNING in command line\n  Command line option \"-hzero\" is being ignored.", outcome: pass}
   - id: drift.intel-offload-ignored
     match: '(?P<tool>\w+): command line warning #\d+: (?:ignoring unknown )?option ''(?P<flag>-fopenmp-targets)'
     outcome: toolchain-drift

@@ -1,4 +1,4 @@
-# GCC with its offload tools, and the `file:line: error:` form that clang and flang share with it.
+# GCC with its offload tools, and the `file:line: error:` forms that other compilers share with it.
 terms:
   gcc_function: 'In (?:member |static member )?function ''(?P<function>[^'']+)'''
   fortran_place: '^\s*(?P<file>%{path}):(?P<line>\d+)[:.]\d+(?:-\d+)?:\s*$'
@@ -20,7 +20,7 @@ rules:
       - '%{gcc_function}|(?:: w|^W)arning: '
       - '%{fortran_place}|^Warning: '
       - '^(?P<veto>checking) .*\.\.\. \S+: '
-    below: ['(?P<device>mkoffload): fatal (?P<next>error)|lto-wrapper: fatal error: \S*(?P<device_2>accel|mkoffload)', '%{failed_object}']
+    below: ['(?P<device>mkoffload): fatal (?P<next>error)|lto-wrapper: fatal error: \S*(?P<device_2>accel|mkoffload)|\*\*\* \[|^FAILED: ', '%{failed_object}']
     instead: {device: device-link-crash}
     set: {tool: GCC}
     summary:
@@ -30,7 +30,8 @@ rules:
       - '{tool} crashed with {signal} in pass {pass} on {file}'
       - '{tool} crashed with {signal} on {file}'
       - '{tool} crashed with {signal}'
-    signature: ['{routine}', '{message}', '{signal} {pass} {file}', '{signal} {file}', '{signal} {function}']
+    # The pass that trips over a corrupt tree differs between releases.
+    signature: ['{routine}', '{message}', '{signal} {file} {function}', '{signal} {file}', '{signal} {function}', '{signal} {pass}']
     examples:
       - log: "during RTL pass: expand\nmesh.c: In function 'refine':\nmesh.c:8:3: internal compiler error: in emit_move, at expr.c:400"
         facts: {pass: expand, function: refine, file: mesh.c, line: "8"}
@@ -42,7 +43,7 @@ rules:
         outcome: device-link-crash
       - {log: "conftest.c:8:3: internal compiler error: Segmentation fault", outcome: pass}
   - id: gcc.ice-remains
-    match: '(?i)internal compiler error\b|Please submit a full bug report|confused by earlier errors|(?-i:(?P<signal>%{crash_signal}) signal terminated program (?P<tool>\S+))'
+    match: '(?i)internal compiler error\b|Please submit a full bug report|internal error -- please report|confused by earlier errors|(?-i:(?P<signal>%{crash_signal}) signal terminated program (?P<tool>\S+))'
     unless: ['%{quoted}', '\bconftest\.']
     outcome: compile-ice
     rank: last-resort
@@ -54,7 +55,7 @@ rules:
       - log: "Please submit a full bug report, with preprocessed source."
   # Another file's failure is the usual reason for a missing module file.
   - id: gcc.missing-module
-    match: 'Fatal Error: (?P<message>(?:Cannot|Can''t) open module file ''(?P<module>[^'']+)'')'
+    match: 'Fatal Error: (?P<message>(?:Cannot|Can.t) open module file .(?P<module>[\w.@-]+))'
     outcome: compile-error
     rank: symptom
     kinds: &building [fetch, build, test]
@@ -81,7 +82,7 @@ rules:
     examples:
       - log: "tides.f90:20:7:\n\n   20 |   depth = 1\n      |       1\nError: Symbol 'depth' at (1) has no IMPLICIT type"
         facts: {file: tides.f90, line: "20"}
-      - {log: "Error: Process completed with exit code 1.", exit: 1, outcome: unknown}
+      - {log: "Error: the step ended with status 3", exit: 1, outcome: unknown}
   - id: gcc.error
     match: '(?P<file>%{path}|<[\w -]+>):(?P<line>\d+):(?:\d+:)? (?:(?:fatal |Fatal |schwerwiegender )?(?:error|Error|Fehler|erreur ?)|sorry, unimplemented): (?P<message>.*?)(?: \[-W[^\]]*\])?\s*$'
     unless: ['%{quoted}', '%{lld}: error', '(?:^|\s)\S*(?:configure|\.ac|\.am|\.py|\.sh|\.m4|meson\.build):\d+:', '%{linker}: ', 'undefined reference']
@@ -103,11 +104,11 @@ rules:
     covers: gcc.offload-symbol
     summary: 'the device link misses {symbol}'
     signature: 'undefined {symbol}'
-    hint: &declare 'Compile {symbol} for the device, with `acc routine` or `omp declare target`.'
+    hint: 'Compile {symbol} for the device, with `acc routine` or `omp declare target`.'
     examples:
       - log: "unresolved symbol eos_\ncollect2: error: ld returned 1 exit status"
   - id: gcc.offload-failed
-    match: '(?P<tool>mkoffload): fatal error: (?P<message>.*)|(?P<tool_2>lto-wrapper): fatal error: (?P<message_2>.*(?:mkoffload|accel/).*)'
+    match: '(?P<tool>mkoffload)(?:\.exe)?: fatal error: (?P<message>.*)|(?P<tool_2>lto-wrapper)(?:\.exe)?: fatal error: (?P<message_2>.*?(?:mkoffload|target image).*?)(?: in \S+ \(.*)?$'
     outcome: device-link-error
     rank: symptom
     summary: 'the device link failed: {message}'
@@ -126,3 +127,12 @@ rules:
     summary: '{tool} failed: {message}'
     examples:
       - {log: "gfortran-13: error: unrecognized command-line option '-hacc'", facts: {tool: gfortran-13}}
+  - id: nag-xl.error
+    match: '^\s*(?:Fatal )?Error: (?P<file>%{source}), line (?P<line>\d+): (?P<message>.*)|^\s*"(?P<file_2>[^"]+)", line (?P<line_2>\d+)\.\d+: \d+-\d+ \([SU]\) (?P<message_2>.*)'
+    unless: '(?i)internal compiler'
+    outcome: compile-error
+    kinds: *building
+    summary: '{file} does not compile: {message}'
+    signature: '{file} {message}'
+    examples:
+      - log: "Error: tides.f90, line 20: Implicit type for DEPTH"

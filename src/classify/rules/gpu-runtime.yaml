@@ -1,6 +1,6 @@
 # Failures on a GPU at run time: HIP, HSA, CUDA, SYCL and the offload runtimes.
 terms:
-  no_gpu: '(?:hip|cuda)Error(?:NoDevice|InsufficientDriver|DevicesUnavailable|SystemDriverMismatch|SystemNotReady)|CUDA_ERROR_(?:NO_DEVICE|SYSTEM_\w+)|(?i:no (?:CUDA|ROCm|HIP)-capable device|driver version is insufficient|devices? (?:is/are|are|is) busy or unavailable)|Driver/library version mismatch|couldn''t communicate with the NVIDIA driver|Unable to open /dev/kfd|ROCk module is NOT loaded|No (?:HIP|CUDA) GPUs are available'
+  no_gpu: '(?:hip|cuda)Error(?:NoDevice|InsufficientDriver|DevicesUnavailable|SystemDriverMismatch|SystemNotReady)|CUDA_ERROR_(?:NO_DEVICE|SYSTEM_\w+)|(?i:no (?:CUDA|ROCm|HIP)-capable device|driver version is insufficient|devices? (?:is/are|are|is) busy or unavailable)|Driver/library version mismatch|couldn''t communicate with the NVIDIA driver|Unable to open /dev/kfd|ROCk module is NOT loaded|No (?:HIP|CUDA) GPUs are available|No device of requested type available'
 rules:
   - id: gpu.hardware
     match: '(?i)uncorrectable (?:ECC|NVLink) error|ErrorECC(?:Uncorrectable|NotCorrectable)|ECC_UNCORRECTABLE|fallen off the bus|GPU is lost|GPU requires reset'
@@ -26,6 +26,8 @@ rules:
   - id: gpu.memory-fault
     match: 'Memory access fault by GPU|HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)|Memory access fault .*virtual address|OFFLOAD ERROR: [Mm]emory access fault'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     after: 30
     also: 'Reason: (?P<reason>[^.]+)'
     covers: &aftermath [gpu.api, gpu.hsa, gpu.omptarget, cce.offload, runtime.gnu-signal, mpi.signal]
@@ -48,13 +50,27 @@ rules:
   - id: gpu.nvhpc
     match: 'Accelerator Fatal Error: (?P<message>.*)|(?P<message_2>call to cu\w+ returned error \d+.*)|FATAL ERROR: (?P<message_3>(?:data in \w+ clause|variable in data clause).*?)(?: host:.*)?$'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     after: 6
     below: ['^\s*[Ff]ile: ?(?P<file>\S+)', '^\s*Function: (?P<function>\w+)|file:\S+ (?P<function_2>\w+) line', '\b[Ll]ine: ?(?P<line>\d+)']
+    also: 'name=(?P<symbol>[\w%]+)'
     summary: ['the offload runtime stopped in {function}: {message}', 'the offload runtime stopped: {message}']
     signature: ['{message} {function}', '{message}']
     examples:
       - log: "Accelerator Fatal Error: call to cuMemcpy returned error 700: Illegal address\n File: /b/tides.f90\n Function: ebb:12\n Line: 40"
         facts: {function: ebb, line: "40"}
+  # Earlier lines say why, but only this one proves that the program stopped.
+  - id: gpu.omptarget-stopped
+    match: '(?P<tool>(?:[Ll]ib)?omptarget) fatal error \d+: (?P<message>.*)'
+    outcome: runtime-crash
+    rank: symptom
+    kinds: [build, test]
+    passing: true
+    also: '%{place}'
+    summary: '{tool} stopped: {message}'
+    examples:
+      - {log: "omptarget fatal error 1: no device to run the region on", exit: 0}
   - id: gpu.omptarget
     match: '(?i:(?P<tool>(?:lib)?omptarget) (?:fatal )?error)(?: \d+)?: (?P<message>.*)|(?:"PluginInterface"|AMDGPU|CUDA) (?:fatal error \d+): (?P<message_2>.*)|"PluginInterface" error: (?P<message_3>.*)|(?P<tool_2>libgomp): (?P<message_4>.*)'
     unless: ['Consult https', 'Source location information', 'Run with LIBOMPTARGET', 'libgomp: (?:Invalid value|Unknown value|while loading|Affinity)', '%{quoted}', '\S(?:/|-)libgomp: ']
@@ -65,7 +81,7 @@ rules:
     set: {tool: omptarget}
     summary: '{tool} stopped: {message}'
     examples:
-      - log: "omptarget error: Call to getTargetPointer returned null pointer\nomptarget fatal error 1: failure of target construct while offloading is mandatory"
+      - log: "omptarget error: Call to getTargetPointer returned null pointer\nomptarget fatal error 1: cannot run the region"
       - log: "libgomp: present clause: !acc_is_present (0x7ffd10, 80 (0x50))"
   - id: gpu.hsa
     match: '(?P<message>HSA_STATUS_ERROR\w*|HW Exception by GPU)'
@@ -86,3 +102,11 @@ rules:
     signature: ['{message} {file}', '{message}']
     examples:
       - log: "cudaDeviceSynchronize() error( cudaErrorIllegalAddress): an illegal memory access was encountered src/halo.cpp:90"
+  - id: gpu.remains
+    match: '(?P<message>GPU core dump|Failing in Thread:)'
+    outcome: runtime-crash
+    rank: last-resort
+    summary: the program crashed on the GPU
+    signature: '{stage}'
+    examples:
+      - log: "GPU core dump created: gpucore.77"

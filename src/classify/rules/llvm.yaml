@@ -5,7 +5,8 @@ terms:
   llvm_fatal: '(?:LLVM ERROR|error in backend|fatal internal error): (?:(?P<message>Cannot select): (?:(?:0x\w+|t\d+): )?(?P<node>\S+ = [\w:]+|intrinsic \S+)|(?P<message_2>.*))'
   unreachable_at: 'UNREACHABLE executed at \S*?(?P<assertion>[\w.]+):\d+'
   llvm_complaint: '(?:^|[\s/])%{llvm_tool}: .*Assertion [`'']|(?:llvm|clang|mlir|Fortran|fir)::.*: Assertion [`'']|LLVM ERROR: |error in backend: |fatal internal error: |UNREACHABLE executed'
-  device_link_failed: '(?P<device>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|spirv-link|sycl-link) command failed|mkoffload: fatal error|/mkoffload returned|linker-wrapper: error: ''(?:clang|nvlink|ptxas)|nvlink-wrapper: error)'
+  # The last three alternatives end the search at the end of the failed command.
+  device_link_failed: '(?P<device>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|spirv-link|sycl-link) command failed|mkoffload(?:\.exe)?: fatal error|/mkoffload returned|nvptx-as: |linker-wrapper: error: ''(?:clang|nvlink|ptxas)|nvlink-wrapper: error)|linker command failed|\*\*\* \[|^FAILED: '
   latest_step: '(?P<linking>Linking (?:C|CXX|HIP|Fortran|device) )|Building \w+ object'
 rules:
   # flang aborts, with a stack dump, on what it does not implement.
@@ -34,17 +35,17 @@ rules:
       - '%{unreachable_at}'
       - '^[Ii]n function:? (?P<function>[^\s''"]+)\s*$'
       - '%{latest_step}'
-      - '#\d+ .*/bin/(?P<linking>llc|lld|ld\.lld)\+0x'
+      - '#\d+ .*/bin/(?P<linking>llc|lld|ld\.lld)\+0x|^\s*(?:\S*/)?(?P<tool>(?P<linking_2>llc|lld|clang-linker-wrapper)): .*Assertion'
     below: &stack_dump
       # One pattern, so that it cannot read on into the next crash.
-      - 'Program arguments: (?:(?P<tool>(?:\S*/)?(?P<device>%{lld}|llc|opt|llvm-link|clang-\w+-wrapper)(?:-\d+)?) .*(?:%{gpu_target}|-flavor gnu)|(?P<tool_2>(?:\S*/)?(?P<host_link>%{lld})) |(?P<tool_3>\S+)(?P<compiling>))'
+      - 'Program arguments: (?:(?P<tool>(?:\S*/)?(?P<device>%{lld}|llc|opt|llvm-link|clang-\w+-wrapper)(?:-\d+)?) .*(?:%{gpu_target}|-flavor gnu|cce-openmp|--host-triple)|(?P<tool_2>(?:\S*/)?(?P<host_link>%{lld})) |(?P<tool_3>\S+)(?P<compiling>))'
       - 'Program arguments: .*(?:-main-file-name| -c) (?P<file>%{source})'
       - '^\s*\d+\.\s+(?P<file>%{source}):(?P<line>\d+):\d+'
       - 'Program arguments: .*\s(?P<file>%{source})(?:\s|$)'
       - 'on function [''"]@?"?(?P<function>[^''"]+?)(?:\$ck_L(?P<line>\d+)[^''"]*)?[''"]'
       - '(?:Generating code for declaration|parsing function body|instantiating function definition) ''(?P<function>[^'']+)'
       - '(?P<tool>\S+): error: (?P<wrapped>''(?:clang|llc|opt|lld|ld\.lld)'' failed|amdgcn-link command failed)'
-      - '^\s*#\d+ 0x\w+ (?P<frame>(?:clang|Fortran|fir|mlir|\(anonymous namespace\))::[\w:]+)'
+      - '^\s*#\d+ 0x\w+ (?P<frame>(?:clang|Fortran|fir|mlir)::[\w:]+|(?:llvm|\(anonymous namespace\))::(?:[A-BD-Z]|C[^r])[\w:]+)'
     instead: {device: device-link-crash, wrapped: device-link-crash, compiling: compile-ice, host_link: link-error, linking: device-link-crash}
     covers: [cce.terminated, nvhpc.terminated, intel.ice]
     set: {tool: LLVM}
@@ -57,6 +58,7 @@ rules:
       - '{tool} crashed in {pass} on {function}'
       - '{tool} crashed in {pass}'
       - '{tool} crashed on {file}'
+      - '{tool} crashed in {frame}'
       - '{tool} crashed'
     # One fatal message covers many unrelated operations, so the function tells those apart.
     signature: &crash_signature
@@ -76,7 +78,7 @@ rules:
           lld: /src/llvm/LiveRange.h:96: Assertion `isLive() && "Segment is not live."' failed.
           Stack dump:
           0.	Program arguments: /opt/cray/pe/cce/21.0.2/cce-clang/x86_64/bin/lld -shared -plugin-opt=mcpu=gfx90a a.bc
-          1.	Running pass 'CallGraph Pass Manager' on module 'ld-temp.o'.
+          1.	Running pass 'CallGraph Pass Manager' on module 'a.bc'.
           2.	Running pass 'Greedy Register Allocator' on function '@"s_drag$m_drag_$ck_L40_2"'
         outcome: device-link-crash
         bug: live-range
@@ -115,11 +117,11 @@ rules:
     outcome: compile-ice
     before: 6
     after: 60
-    also: ['%{assertion}', '%{llvm_fatal}', '%{unreachable_at}', '^\s*(?:\S*/)?(?P<tool>(?P<device>lld|ld\.lld|llc)|%{llvm_tool}): ']
+    also: ['%{assertion}', '%{llvm_fatal}', '%{unreachable_at}', '^\s*(?:\S*/)?(?P<tool>(?P<device>%{lld}|llc|llvm-link|clang-linker-wrapper)|%{llvm_tool}): ', '(?P<compiling>(?:^|/)%{compiler}: |error in backend|fatal internal error)']
     above: ['%{compiled_file}', '%{latest_step}']
     below: ['^[Ii]n function:? (?P<function>[^\s''"]+)\s*$', '%{device_link_failed}']
-    instead: {device: device-link-crash, linking: device-link-crash}
-    covers: [llvm.fatal, cce.terminated, nvhpc.terminated, cuda.died]
+    instead: {device: device-link-crash, compiling: compile-ice, linking: device-link-crash}
+    covers: [cce.terminated, nvhpc.terminated, cuda.died]
     set: {tool: LLVM}
     summary: *crash_summary
     signature: *crash_signature
@@ -138,9 +140,9 @@ rules:
     match: '(?P<tool>[\w.+-]+): error: (?:(?P<device>amdgcn-link|ld\.lld|lld|llc|nvlink|llvm-link)|(?P<host_link>linker)|\w+ frontend|\S+) command failed (?:due to signal|with exit code (?:70|13[2-69]|254)\b)'
     outcome: compile-ice
     rank: symptom
-    before: 3
+    before: 8
     after: 20
-    above: 'unable to execute command: (?P<signal>%{crash_signal})'
+    above: ['unable to execute command: (?P<signal>%{crash_signal})', '(?P<device>linker-wrapper)\+0x', '%{ninja_object}']
     below: ['diagnostic msg: \S*?(?P<stem>[^/\s]+)-[0-9a-f]{6}\.', '%{failed_object}', '(?P<device>linker-wrapper): error: (?P<why>.*)']
     instead: {device: device-link-crash, host_link: link-error}
     summary: ['{tool} crashed on {file}', '{tool} crashed on {stem}', '{tool} crashed']
@@ -161,11 +163,11 @@ rules:
     examples:
       - log: "flang: error: unable to execute command: Segmentation fault (core dumped)"
   - id: llvm.crash-remains
-    match: 'PLEASE submit a bug report to|PLEASE ATTACH THE FOLLOWING FILES|llvm::sys::PrintStackTrace|Running pass ''(?:[^'']+)'' on (?:function|module)'
+    match: 'PLEASE (?:submit a bug report to|append the compiler options)|PLEASE ATTACH THE FOLLOWING FILES|llvm::sys::PrintStackTrace|#\d+ 0x\w+ .*(?:Fortran::frontend::|clang::CompilerInstance::|llvm::legacy::PassManagerImpl::|llvm::FPPassManager::|lld::elf::)|Running pass ''(?P<pass>[^'']+)'' on function ''@?"?(?P<function>[^''"]+)|Bad machine code: '
     outcome: compile-ice
     rank: symptom
     after: 40
-    also: ['Running pass ''(?P<first_pass>[^'']+)', '/bin/(?P<device>llc|lld|ld\.lld)\+0x']
+    also: ['/bin/(?P<device>llc|lld|ld\.lld|clang-linker-wrapper)\+0x']
     furthest: 'Running pass [''"](?P<pass>[^''"<]+)'
     above: 'Program arguments: (?:(?P<tool>(?:\S*/)?(?P<device>%{lld}|llc|opt)) .*%{gpu_target}|(?P<tool_2>\S+))'
     below: *stack_dump
@@ -176,7 +178,7 @@ rules:
     examples:
       - log: "PLEASE submit a bug report to https://example.org/ and include the crash backtrace."
   - id: llvm.device-link-failed
-    match: '(?P<tool>[\w.+-]+): error: (?P<message>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|sycl-link|spirv-link|gen compiler) command failed|Linking globals named.*)|(?P<tool_2>clang-(?:nvlink-|linker-|offload-)(?:wrapper|bundler|packager)|llvm-link(?:-\d+)?): error: (?P<message_2>.*)'
+    match: '(?P<tool>[\w.+-]+): error: (?P<message>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|sycl-link|spirv-link|gen compiler) command failed)|(?:clang-(?:nvlink-|linker-|offload-)(?:wrapper|bundler|packager)|llvm-link(?:-\d+)?): (?:error: |Not enough)(?P<message_2>.*)|error: (?P<message_3>Linking globals named.*)'
     unless: '''(?:ld|ld\.bfd|ld\.gold|ld\.lld)'' failed'
     outcome: device-link-error
     rank: symptom
@@ -196,13 +198,17 @@ rules:
     match: '^\s*error: (?:<unknown>:0:0: |(?P<file>%{source}):(?P<line>\d+):\d+: |loc\("(?P<file_2>[^"]+)":(?P<line_2>\d+):\d+\): )(?:in function (?P<function>\S+) .*?\): )?(?P<message>.*)|^\s*error: (?P<message_2>(?:(?:local memory|stack frame size|scalar registers|stack size) \(|ran out of registers|no libcall available|unknown target CPU|[Uu]nsupported |Invalid record|invalid (?:operand|instruction)|instruction not supported).*)'
     outcome: compile-error
     kinds: *building
+    after: 20
+    # The code of OpenMP and OpenACC kernels is generated in the device link.
+    also: ['in function ''?(?P<device>__omp_offloading|\S+\$ck_L)', 'in function ''(?P<function>[^'']+)', '(?P<limit>\w+ \w+) \(\d+\) exceeds limit']
     below: '%{device_link_failed}'
     instead: {device: device-link-error}
     summary: 'the back end failed: {message}'
+    signature: ['{limit}', '{message}']
     examples:
       - log: "error: local memory (70000) exceeds limit (65536) in function 'sweep'"
   - id: llvm.errors-generated
-    match: '\d+ errors? generated|error: (?:Semantic errors in|Could not (?:parse|scan)) (?P<file>\S+)|\d+ (?:catastrophic )?errors? detected in the compilation of'
+    match: '\d+ errors? generated|error: (?:Semantic errors in|Could not (?:parse|scan)) (?P<file>\S+)|\d+ (?:catastrophic )?errors? detected in the compilation of|warnings being treated as errors|^\s*fatal error: (?P<message>.*)'
     outcome: compile-error
     rank: symptom
     kinds: *building
@@ -211,3 +217,14 @@ rules:
     signature: ['{message}', '{file}']
     examples:
       - log: "2 errors generated when compiling for gfx90a."
+  - id: llvm.bare-error
+    match: '^\s*error: (?P<message>.*)'
+    outcome: compile-error
+    rank: last-resort
+    kinds: *building
+    also: ['(?P<language>undeclared|not declared|no (?:member|matching|type named)|expected |unknown (?:type|argument)|invalid (?:conversion|use|value)|cannot (?:convert|initialize)|redefinition|static.assert|implicit|Cannot read module|\[-W)']
+    needs: language
+    summary: 'the compiler failed: {message}'
+    examples:
+      - log: "error: no member named 'halo' in 'Mesh'"
+      - {log: "error: the mesh has no cells", exit: 1, outcome: unknown}

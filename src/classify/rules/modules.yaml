@@ -20,7 +20,7 @@ rules:
     examples:
       - log: 'Cannot load module "hdf5" without these module(s) loaded:'
   - id: modules.tcl
-    match: '(?P<message>Unable to locate a modulefile for .*|Module cannot be loaded due to .*|ERROR: \S+ cannot be loaded due to .*|ERROR: Conflicting \S+ is loaded|Module ''\S+'' (?:conflicts with|depends on one of) .*|Tcl command execution failed.*|Magic cookie ''#%Module'' missing|Module ERROR: .*|ERROR: Load of requirement .*)'
+    match: '(?P<message>Unable to locate a modulefile for .*|Module cannot be loaded due to .*|ERROR: \S+ cannot be loaded due to .*|ERROR: Conflicting \S+ is load\w+|ERROR: module command .* failed|\(\d+\):ERROR:\d+: .*|Module ''\S+'' (?:conflicts with|depends on one of) .*|Tcl command execution failed.*|Magic cookie ''#%Module'' missing|Module ERROR: .*|lua: \S*/modulefiles/.*|ERROR: Load of requirement .*)'
     outcome: module-error
     after: 4
     covers: modules.tcl

@@ -1,4 +1,6 @@
 # MPI libraries, their launchers and the interconnect.
+terms:
+  fabric_fault: 'RETRY EXCEEDED ERROR|(?i:transport retry count(?:er)? exceeded)|got completion with error|OFI [\w ]+ failed .*(?:UNDELIVERABLE|No route to host|Address already in use|Input/output error|init_hook)|Destination is unreachable|UCX +ERROR .*(?:ibv|mlx5dv)_create_\w+.* failed|Failed to create UCP worker'
 rules:
   - id: mpi.gpu-support
     match: 'GPU_SUPPORT_ENABLED is requested, but GTL library is not linked'
@@ -10,7 +12,7 @@ rules:
     examples:
       - log: "MPIDI_CRAY_init: GPU_SUPPORT_ENABLED is requested, but GTL library is not linked"
   - id: mpi.launch
-    match: '(?P<message>There are not enough slots available|ORTE (?:was unable to reliably start|has lost communication)|PRTE has lost communication|An ORTE daemon has unexpectedly failed|has detected an attempt to run as root|All nodes which are allocated for this job are already filled|unable to (?:launch|start) (?:hydra_)?\w*proxy|_pmi_\w+:\s*.*(?:failed|[Tt]imeout).*)'
+    match: '(?P<message>There are not enough slots available|ORTE (?:was unable to reliably start|has lost communication)|PRTE has lost communication|An ORTE daemon has unexpectedly failed|has detected an attempt to run as root|All nodes which are allocated for this job are already filled|unable to (?:launch|start) (?:hydra_)?\w*proxy|\b_pmi_\w+:\s*.*(?:failed|[Tt]imeout).*)'
     outcome: infra
     rank: symptom
     summary: 'MPI could not start its processes: {message}'
@@ -18,7 +20,7 @@ rules:
       - log: "There are not enough slots available in the system to satisfy the 8"
   # A rank that dies makes its peers' transfers fail too.
   - id: mpi.fabric
-    match: '(?P<message>RETRY EXCEEDED ERROR|(?i:transport retry count(?:er)? exceeded)|OFI \w+ failed .*(?:UNDELIVERABLE|No route to host|Address already in use|Input/output error - (?:CANCELED|ENTRY_NOT_FOUND|PTLTE_NOT_FOUND))|Destination is unreachable)'
+    match: '(?P<message>%{fabric_fault})'
     outcome: infra
     rank: last-resort
     summary: 'the interconnect failed: {message}'
@@ -26,15 +28,29 @@ rules:
     examples:
       - log: "ib_mlx5_log.c:177 Transport retry count exceeded on mlx5_0:1/IB"
   - id: mpi.error
-    match: '(?:Fatal error in (?P<call>\w*MPI\w+|internal_\w+)):? ?(?P<message>[^,]*)|\*\*\* An error occurred in (?P<call_2>MPI_\w+)'
+    match: '(?:Fatal error in (?P<call>\w*MPI\w+|internal_\w+)):? ?(?P<message>[^,]*)|\*\*\* (?:An error occurred in|The) (?P<call_2>MPI_\w+)|Attempting to use an (?P<call_3>MPI routine) '
     outcome: runtime-crash
     rank: symptom
-    below: ['\*\*\* (?P<message>MPI_ERR_\w+)', '(?P<fabric>UNDELIVERABLE|No route to host|Address already in use)(?P<rest>.*)']
-    instead: {fabric: infra}
-    summary: ['{call} failed: {message}', '{call} failed']
+    after: 40
+    also: &fabric '(?P<fabric>%{fabric_fault})'
+    below:
+      - '\*\*\* (?P<message>MPI_ERR_\w+)'
+      - '^\s*(?P<function>\w+)\(\d+\)\.*: OFI'
+      - *fabric
+      - '(?:tasks? [\d,-]+: |on signal \d+ \()(?P<crashed>%{fault})'
+      - '(?P<killed>exited on signal 9) '
+    instead: {crashed: runtime-crash, killed: out-of-memory, fabric: infra}
+    summary:
+      - 'a rank crashed with {crashed}'
+      - 'a rank {killed}, as when memory runs out'
+      - 'the interconnect failed in {call}: {fabric}'
+      - '{call} failed: {message}'
+      - '{call} failed'
     signature: ['{call} {message}', '{call}']
     examples:
       - log: "Fatal error in PMPI_Recv: Message truncated, error stack:"
+      - {log: "Fatal error in PMPI_Wait: Other MPI error\nMPIDI_OFI_poll(10): OFI poll failed (x.c:1:Input/output error - CANCELED)", outcome: infra}
+      - log: "Fatal error in PMPI_Wait: Other MPI error\nMPIDI_OFI_poll(10): OFI poll failed (x.c:1:Input/output error - CANCELED)\nsrun: error: n2: task 3: Segmentation fault"
   - id: mpi.petsc
     match: 'PETSC ERROR: (?:Caught signal number (?P<signal>\d+)|(?P<message>[A-Z].*))'
     unless: 'signal number (?:15|1|2) '
@@ -47,6 +63,8 @@ rules:
   - id: mpi.signal
     match: '\] Signal: (?P<signal>%{fault})|Caught signal (?P<signal_2>4|7|8|11)\b'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     after: 30
     covers: [runtime.gnu-signal, mpi.signal]
     summary: 'the program crashed with {signal}'
@@ -54,8 +72,10 @@ rules:
     examples:
       - {log: "[n1:412] Signal: Segmentation fault (11)", facts: {signal: SIGSEGV}}
   - id: mpi.rank-died
-    match: '(?:exited on|died from|KILLED BY) (?i:signal):? (?P<signal>4|5|6|7|8|11)\b|tasks? [\d,-]+: (?P<signal_2>%{crash_signal})|EXIT STRING: (?P<signal_3>%{crash_signal})|\] Signal: (?P<signal_4>Aborted)|EXIT CODE: (?:13[2-69]|11|6)\b'
+    match: '(?:exited on|died from|KILLED BY) (?i:signal):? (?P<signal>4|5|6|7|8|11)\b|tasks? [\d,-]+: (?P<signal_2>%{crash_signal})|first noticed rank \d+\) terminated with signal (?P<signal_5>4|6|7|8|11)\b|(?:EXIT STRING:|exit signal) (?P<signal_3>%{crash_signal})|\] Signal: (?P<signal_4>Aborted)|EXIT CODE: (?:13[2-69]|11|6)\b'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     rank: symptom
     summary: ['the program crashed with {signal}', the program crashed]
     signature: '{stage}'

@@ -1,8 +1,8 @@
 # Downloads that failed: git, curl, wget, pip, uv, conda, Spack and CMake.
 terms:
-  unreachable: '(?i:(?:could not|couldn''t|unable to) resolve (?:host|proxy)|temporary failure (?:in name resolution|resolving)|name or service not known|network is unreachable|no route to host|connection (?:timed out|refused|reset by peer)|failed to connect to|(?:could not|couldn''t) connect to server|timeout was reached|read timed out|operation timed out|failed to lookup address|tunnel connection failed|max retries exceeded with url|SSL connect error|certificate verify failed)'
+  unreachable: '(?i:(?:could not|couldn''t|unable to) resolve (?:host|proxy)|temporary failure (?:in name resolution|resolving)|name or service not known|network is unreachable|no route to host|connection (?:timed out|refused|reset by peer)|failed to connect to|(?:could not|couldn''t) connect to server|timeout was reached|read timed out|operation timed out|resolving timed out|failed to lookup address|tunnel connection failed|max retries exceeded with url|urlopen error|HTTP error (?:429|500|502|503|504)|SSL connect error|certificate verify failed)'
   # A failure that was retried, or that the build outlived, explains nothing.
-  recovered: '(?P<veto>(?i:\bretry|\bretries left|trying again|try again in)|Successfully installed|Receiving objects: 100%|Configuring done|(?:Building|Linking) (?:C|CXX|Fortran|HIP|CUDA) )'
+  recovered: '(?P<veto>(?i:\bretry|\bretries left|trying again|try again in)|Successfully installed|Receiving objects: 100%|\. connected\.| saved \[|Executing phase|Configuring done|(?:Building|Linking) (?:C|CXX|Fortran|HIP|CUDA) )'
 rules:
   - id: network.git
     match: '(?:fatal|error): (?P<message>unable to access ''\w+://.*|unable to (?:connect to|look up) .*|[Tt]he remote end hung up.*|early EOF|RPC failed.*|Could not read from remote repository|clone of .* failed|read error: Connection.*)|(?P<message_2>ssh: (?:connect to host|Could not resolve hostname) .*)'
@@ -22,6 +22,7 @@ rules:
     match: '(?P<tool>curl): \((?:5|6|7|18|22|28|35|47|52|55|56|60|92)\) (?P<message>.*)|(?P<tool_2>wget): (?P<message_2>unable to resolve .*)|(?P<message_3>Unable to establish SSL connection|ERROR (?:429|500|502|503|504): [A-Z].*|Connecting to \S+ .*failed: .*|(?:CondaHTTPError|FetchError|URLError|NewConnectionError|ReadTimeoutError|ProxyError|exceptions\.ConnectionError|gaierror): .*|All fetchers failed.*|Failed to (?:fetch|download):? .?https?://.*|error sending request for url.*|Each download failed|downloading ''\w+://\S+'' failed|Failed to clone repository.*)'
     unless: ['%{warning}', '(?i)retrying', '%{quoted}']
     outcome: infra
+    after: 20
     below: '%{recovered}'
     summary: 'a download failed: {message}'
     signature: network

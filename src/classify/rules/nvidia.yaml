@@ -4,10 +4,11 @@ terms:
   pgi_place: '\((?P<file>[^\s():]+)(?:: ?(?P<line>\d+))?\)\s*$'
 rules:
   - id: nvhpc.ice
-    match: '%{pgi}-[FS]-\d+-Internal compiler error\.\s*(?P<message>.*?)(?:\s+-?\d+)?\s*(?:\([^()]*\))?\s*$'
+    match: '%{pgi}-[FS]-\d+-Internal compiler error\.\s*(?P<message>.*?)(?:\s+-?\d+)?\s*(?:\([^()]*\)|\([./]\S*)?\s*$'
     outcome: compile-ice
     after: 3
     also: '%{pgi_place}'
+    below: ['(?P<file>%{source}): ?(?P<line>\d+)\)\s*$', &routine '\d+ fatal for (?P<function>\w+)']
     covers: [nvhpc.ice, nvhpc.terminated, nvhpc.error]
     summary: ['{tool} hit an internal error on {file}: {message}', '{tool} hit an internal error: {message}']
     signature: '{message}'
@@ -26,10 +27,13 @@ rules:
     match: '-Fatal-(?P<tool>\S+) TERMINATED by signal (?P<signal>\d+)'
     outcome: compile-ice
     before: 12
-    also: '(?P<device>nvlink|acclnk|nvdd|pgnvd) TERM'
-    furthest: '^Arguments to \S+\s.*?(?P<file>%{source})'
-    above: '%{compiled_file}'
+    also: '(?P<device>nvlink|acclnk) TERM'
+    after: 6
+    # What follows names the file for certain; the last command shown may be another file's.
+    furthest: ['/(?:tools|bin)/(?:fort|pgf90|cpp|pgc)\S* (?P<file>%{source})', '-F-\d+-.*%{pgi_place}', '%{failed_source}']
+    above: ['%{compiled_file}', '%{ninja_object}']
     below: '%{failed_object}'
+    covers: nvhpc.error
     instead: {device: device-link-crash}
     summary: ['{tool} crashed with {signal} on {file}', '{tool} crashed with {signal}']
     signature: '{tool} {signal} {file}'
@@ -51,13 +55,16 @@ rules:
     match: '%{pgi}-[FS]-(?P<code>\d+)-\s*(?P<message>.*?)\s*(?:\([^\s():]+(?:: ?\d+)?\))?\s*$'
     outcome: compile-error
     kinds: &building [fetch, build, test]
-    also: ['%{pgi_place}', '%{in_probe}']
+    after: 2
+    also: ['%{pgi_place}', '%{in_probe}', '(?P<internal>Device compiler exited|Unexpected (?:load/store|flow graph|address))']
+    below: *routine
+    instead: {internal: compile-ice}
     summary: ['{tool} rejected {file}: {message}', '{tool} failed: {message}']
     signature: ['{file} {message}', '{message}']
     examples:
       - {log: "NVFORTRAN-S-0038-Symbol, depth, has not been explicitly declared (tides.f90: 20)", facts: {line: "20"}}
   - id: nvhpc.driver
-    match: '\b(?P<tool>(?:nv|pg)[\w+]+)-(?:Error|Fatal)-(?P<message>.*)'
+    match: '\b(?P<tool>(?:nv|pg)[\w+]+)-(?:Error|Fatal)-(?P<message>.*)|(?P<tool_2>\w+acclnk): (?P<message_2>child process exit status \d+: \S*(?:nvdd|nvd|nvlink))|(?P<tool_3>(?:NV|PG)[\w+]+)/\S+ \w+ \S+ (?P<message_3>compilation (?:aborted|completed with severe errors))'
     outcome: compile-error
     rank: symptom
     kinds: *building
@@ -76,13 +83,13 @@ rules:
     examples:
       - log: '"src/mesh.cpp", line 31: internal error: assertion failed: lower_expr: bad kind (lower_il.c, line 900)'
   - id: edg.error
-    match: '(?:"(?P<file>[^"]+)", line (?P<line>\d+)(?:\.\d+)?|(?P<file_2>%{path})\((?P<line_2>\d+)\)(?: \(col\. \d+\))?): (?:catastrophic |fatal )?error(?: #(?P<code>[\w-]+))?: ?(?P<message>.*)'
+    match: '(?:"(?P<file>[^"]+)", line (?P<line>\d+)(?:\.\d+)?|(?P<file_2>%{path})\((?P<line_2>\d+)(?:,\d+)?\)(?: \(col\. \d+\))?): (?:catastrophic |fatal )?error(?: #[\w-]+)?: ?(?P<message>.*)|^\s*(?:catastrophic )?error #\d+: (?P<message_2>.*)'
     unless: '(?i)internal compiler error'
     outcome: compile-error
     kinds: *building
     also: '%{in_probe}'
-    summary: '{file} does not compile: {message}'
-    signature: '{file} {message}'
+    summary: ['{file} does not compile: {message}', 'the compiler failed: {message}']
+    signature: ['{file} {message}', '{message}']
     examples:
       - {log: 'src/mesh.cu(31): error: identifier "halo" is undefined', facts: {file: src/mesh.cu, line: "31"}}
       - log: "tides.f90(20): error #6404: This name does not have a type, and must have an explicit type.   [DEPTH]"
@@ -90,9 +97,11 @@ rules:
   - id: cuda.died
     match: 'nvcc error\s*: ''(?P<tool>[^'']+)'' died (?:due to signal (?P<signal>\d+)|with status 0x\w+)'
     outcome: compile-ice
-    before: 4
-    also: '''(?P<device>nvlink)'''
-    above: ['%{failed_object}', '%{compiled_file}']
+    before: 20
+    after: 5
+    also: ['''(?P<device>nvlink)''', '%{ninja_object}']
+    furthest: '%{failed_source}'
+    above: ['%{ninja_object}', '%{compiled_file}']
     below: '%{failed_object}'
     instead: {device: device-link-crash}
     summary: ['{tool} crashed with {signal} on {file}', '{tool} crashed with {signal}', '{tool} crashed']

@@ -1,4 +1,6 @@
 # Crashes on the host: signals, Fortran, C++ and Python run-time errors, sanitizers and the loader.
+terms:
+  build_step: '%{compiler}|%{lld}|llc|opt|llvm-link|llvm-foreach|nvlink|ptxas|cicc'
 rules:
   - id: runtime.sanitizer
     match: '(?:ERROR|WARNING): (?P<tool>\w+Sanitizer): (?P<message>[\w-]+(?: [a-z]+){0,2}?)(?: on | \(|:|$)'
@@ -22,6 +24,8 @@ rules:
   - id: runtime.fortran
     match: 'Fortran runtime error: (?P<message>.*)|fatal Fortran runtime error\((?P<file>[^:)]+):(?P<line>\d+)\): (?P<message_2>.*)|\b(?:PG|NV)?FIO-F-\d+/(?P<message_3>.*)|(?P<message_4>Subscript out of range for array .*|DEALLOCATE: memory at .*)'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     before: 2
     also: '%{place}'
     above: 'At line (?P<line>\d+) of file (?P<file>\S+)'
@@ -48,17 +52,21 @@ rules:
     match: 'forrtl: (?:severe|error) \((?P<code>\d+)\): (?P<message>.*)'
     unless: '\((?:78|69|76)\)'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     after: 15
     also: '(?P<signal>SIG[A-Z]+)'
     below: '%{intel_frame}'
     summary: ['a Fortran run-time error in {function}: {message}', 'a Fortran run-time error: {message}']
-    signature: ['{code} {function}', '{code} {stage}']
+    signature: '{code} {function}'
     examples:
       - log: "forrtl: severe (174): SIGSEGV, segmentation fault occurred\nwave   0000000000401A2B  ebb_     20  tides.f90"
         facts: {signal: SIGSEGV, function: ebb_, line: "20"}
   - id: runtime.gnu-signal
     match: '(?:Program|Thread \d+ "[^"]*") (?:received|terminated with) signal (?P<signal>SIG(?:SEGV|FPE|BUS|ILL))'
     outcome: runtime-crash
+    kinds: [build, test]
+    passing: true
     after: 24
     below: ['%{gnu_frame}', '%{gnu_frame_place}']
     covers: mpi.signal
@@ -70,6 +78,9 @@ rules:
   - id: runtime.assertion
     match: '(?P<file>%{path}):(?P<line>\d+): (?P<routine>.*): (?:Device-side a|A)ssertion [`''](?P<message>.*)'' failed|Assertion failed: (?P<message_2>.*), (?:function \S+, )?file (?P<file_2>[^,]+), line (?P<line_2>\d+)|Assertion failed in file (?P<file_3>\S+) at line (?P<line_3>\d+): (?P<message_3>.*)|Assertion [`''](?P<message_4>.*)'' failed'
     outcome: runtime-crash
+    passing: true
+    kinds: [build, test]
+    unless: ['%{quoted}', 'conftest']
     also: ': (?P<function>\w+): Assertion'
     covers: [runtime.gnu-signal, mpi.signal]
     summary: 'an assertion failed: {message}'
@@ -99,7 +110,7 @@ rules:
     examples:
       - log: "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at"
   - id: runtime.loader
-    match: 'error while loading shared libraries: (?P<library>[^\s:]+)|symbol lookup error: .*undefined symbol: (?P<symbol>[^\s,]+)|version .(?P<library_2>[A-Z]+_[\d.]+). not found'
+    match: 'error while loading shared libraries: (?P<library>[^\s:]+)|symbol lookup error: .*undefined symbol: (?P<symbol>[^\s,]+)|version .?(?P<library_2>[A-Z]+_[\d.]+).? not found'
     outcome: runtime-crash
     summary: ['the program could not start: {library} was not found', 'the program could not start: {symbol} is undefined']
     signature: ['{library}', '{symbol}']
@@ -107,39 +118,53 @@ rules:
     examples:
       - log: "./wave: error while loading shared libraries: libfftw3.so.3: cannot open shared object file"
   - id: runtime.abort
-    match: '^\s*(?:Fortran )?ERROR STOP\b:?\s*(?P<message>\S.*)?|amrex::(?:Abort|Error)::\d+::(?P<message_2>.*)|ENDRUN:\s*(?P<message_3>\S.*)?|Kokkos::abort|\[ABORT\]|-+ FATAL CALLED -+|FATAL from PE +\d+: (?P<message_4>.*)|Program received signal (?P<signal>SIGABRT)|forrtl: error \(76\)|Error termination\. Backtrace|Program aborted\. Backtrace|shr_(?:sys|abort)_abort|OMP: Error #\d+: (?P<message_5>.*)'
-    unless: ['%{quoted}', '(?i)STOP.*(?:toleran|mismatch|(?:test|check|verification)s? failed|wrong (?:result|answer))']
+    match: '^\s*(?:Fortran )?ERROR STOP\b:?\s*(?P<message>\S.*)?|amrex::(?:Abort|Error)::\d+::(?P<message_2>.*)|ENDRUN:\s*(?P<message_3>\S.*)?|Kokkos::abort|BLBackTrace::handler|See Backtrace\.\S+ file for details|RUNTIME FAIL|\[ABORT\]|-+ FATAL CALLED -+|FATAL from PE +\d+: (?P<message_4>.*)|Program received signal (?P<signal>SIGABRT)|forrtl: error \(76\)|Program aborted\. Backtrace|shr_(?:sys|abort)_abort|OMP: Error #\d+: (?P<message_5>.*)|Error in routine (?P<message_6>\w+ \(\s*\d+\))'
+    unless: ['%{quoted}', '%{nan_word}', '(?i)STOP.*(?:toleran|mismatch|(?:test|check|verification)s? failed|wrong (?:result|answer))']
     outcome: runtime-crash
     rank: symptom
-    also: '%{place}'
-    summary: ['the program aborted: {message}', the program aborted]
-    signature: '{message}'
+    also: ['%{place}', 'STOP +(?P<code>\d+)\s*$']
+    summary: ['the program aborted with code {code}', 'the program aborted: {message}', the program aborted]
+    signature: ['stop {code}', '{message}']
     examples:
       - log: "ERROR STOP negative depth"
   - id: runtime.compiler-signal
-    match: '\d+ (?P<signal>%{crash_signal})\s+(?:\(core dumped\) )?(?:\S*/)?(?P<tool>(?P<device>%{lld}|llc|nvlink)|%{compiler}|ptxas|cicc|opt)\s|^%{make}: \*\*\* \[(?:.*: )?(?P<file>\S+)\.o\] (?P<signal_2>%{crash_signal})'
+    match: '\d+ (?P<signal>%{crash_signal})\s+(?:\(core dumped\) )?(?:\S*/)?(?P<tool>%{build_step})\s|(?:^|[\s/])(?P<tool_2>%{build_step}): (?P<signal_3>%{crash_signal})|^%{make}: \*\*\* \[(?:.*: )?(?:(?P<file>\S+)\.o|\S+\.hsaco)\] (?P<signal_2>%{crash_signal})'
     outcome: compile-ice
     rank: symptom
-    also: '%{compiled_file}'
+    also: ['%{compiled_file}', '(?P<device>(?:^|[\s/])(?:%{lld}|llc|nvlink|llvm-link)[\s:]|\.hsaco\])']
     instead: {device: device-link-crash}
     set: {tool: the compiler}
     summary: ['{tool} crashed with {signal} on {file}', '{tool} crashed with {signal}']
     signature: '{signal} {file}'
     examples:
       - log: "make: *** [Makefile:4: tides.o] Segmentation fault (core dumped)"
+  # A script that goes on after a crash ends with status 0.
+  - id: runtime.shell-signal
+    match: 'line \d+: +\d+ (?P<signal>%{fault})\s'
+    unless: 'conftest'
+    outcome: runtime-crash
+    kinds: test
+    passing: true
+    rank: symptom
+    summary: 'the program crashed with {signal}'
+    signature: '{stage}'
+    hint: &stack If it crashes at once, or only with OpenMP, the stack may be too small; try `ulimit -s unlimited` and OMP_STACKSIZE.
+    examples:
+      - {log: "run.sh: line 4:  3121 Segmentation fault      (core dumped) ./wave\nall done", exit: 0, facts: {signal: SIGSEGV}}
+      - {log: "./configure: line 90:  3121 Illegal instruction     ./conftest", outcome: pass}
   - id: runtime.signal
-    match: '(?:^\s*|\d +|: |\] )(?P<signal>%{fault})(?:\s*$|\s\s|\s*[(!:.]| +\S*/)|(?:^\s*|\d +|\] )(?P<signal_2>Aborted|Abort trap)(?:\s*$|\s\s| \(core|: 6)|(?i:caught|received|killed by|terminated by|died with|fatal)(?: fatal)? (?i:signal):? \(?(?P<signal_3>SIG(?:SEGV|BUS|FPE|ILL|ABRT)|11\b)|^\s*(?P<signal_4>SIG(?:SEGV|BUS|FPE|ILL|ABRT)|Segfault)\b|Erroneous arithmetic operation|\(core dumped\)'
+    match: '(?:^\s*|\d +|: |\] )(?P<signal>%{fault})(?:\s*$|\s\s|\s*[(!:.]| +\S*/)|(?:^\s*|\d +|\] )(?P<signal_2>Aborted|Abort trap)(?:\s*$|\s\s| \(core|: 6)|(?i:caught|received|killed by|terminated by|died with|fatal)(?: fatal)? (?i:signal):? \(?(?P<signal_3>SIG(?:SEGV|BUS|FPE|ILL|ABRT)|11\b)|^\s*(?P<signal_4>SIG(?:SEGV|BUS|FPE|ILL|ABRT)|Segfault)\b|Erroneous arithmetic operation|Error: (?P<signal_5>segmentation violation|floating point exception|bus error|illegal instruction)|\(core dumped\)'
     unless: ['%{quoted}', '%{warning}', 'Test +#\d+', 'internal compiler error|unable to execute command']
     outcome: runtime-crash
     rank: symptom
     after: 3
-    below: '^%{make}: \*\*\* \[(?:.*: )?(?P<file>\S+)\.(?P<object>o)\] Error 13\d'
+    below: '^%{make}: \*\*\* \[(?:.*: )?(?P<file>\S+)\.(?P<object>o)\] \w+ \d'
     instead: {object: compile-ice}
     summary: ['the compiler crashed with {signal} on {file}', 'the program crashed with {signal}', the program crashed]
     signature: '{signal} {file}'
-    hint: If it crashes at once, or only with OpenMP, the stack may be too small; try `ulimit -s unlimited` and OMP_STACKSIZE.
+    hint: *stack
     examples:
-      - {log: "run.sh: line 4:  3121 Segmentation fault      (core dumped) ./wave", facts: {signal: SIGSEGV}}
+      - {log: "Segmentation fault (core dumped)", facts: {signal: SIGSEGV}}
       - {log: "Segmentation of the mesh: 4 parts", exit: 1, outcome: unknown}
   - id: runtime.python
     match: '^\s*[\w.]*(?:Error|Exception): (?P<message>.*)'
@@ -155,3 +180,13 @@ rules:
     signature: '{type} {message}'
     examples:
       - log: "Traceback (most recent call last):\n  File \"plot.py\", line 3, in main\n    load()\nKeyError: 'depth'"
+  - id: runtime.gave-up
+    match: '(?P<message>\b(?:FATAL ERROR|CRITICAL ERROR|ERROR ABORT|ABNORMAL TERMINATION|BAD TERMINATION OF|Error termination\. Backtrace|aborting job|FOAM (?:aborting|exiting))\b.*)'
+    unless: '%{quoted}'
+    outcome: runtime-crash
+    rank: last-resort
+    kinds: test
+    below: '(?P<veto>EXIT CODE: (?:1|2|9|15|137|143)\b|KILLED BY SIGNAL: (?:9|15)\b)'
+    summary: 'the program gave up: {message}'
+    examples:
+      - log: "*** FATAL ERROR: the mesh has no cells"

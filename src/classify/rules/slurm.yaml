@@ -1,8 +1,9 @@
 # Slurm and other batch systems ending a job, or failing to start one.
 rules:
   - id: slurm.node-failure
-    match: 'DUE TO NODE FAILURE|srun: error: Node failure on|due to node failure|\bNODE_FAIL\b'
+    match: 'DUE TO NODE FAILURE|srun: error: Node failure on|due to node failure|srun: error: Node \S+ (?:not ready|failed)|Received node failed or halted event'
     outcome: infra
+    passing: true
     rank: overriding
     summary: a node of the allocation failed
     signature: node failure
@@ -11,6 +12,7 @@ rules:
   - id: slurm.preempted
     match: 'DUE TO (?P<reason>PREEMPTION|JOB REQUEUE)'
     outcome: infra
+    passing: true
     after: 120
     covers: &teardown [system.compiler-killed, llvm.crash, runtime.gnu-signal, runtime.intel, mpi.signal]
     summary: Slurm preempted or requeued the job
@@ -19,8 +21,9 @@ rules:
       - log: "slurmstepd: error: *** JOB 7 ON n3 CANCELLED AT 2026-03-01T02:00:00 DUE TO PREEMPTION ***"
   # A symptom, because a job that has aborted often hangs until its limit.
   - id: slurm.time-limit
-    match: 'DUE TO TIME LIMIT|job killed: walltime|TERM_RUNLIMIT|has exceeded its time limit|exceeded the maximum execution time|execution took longer than \w+ seconds|timeout: sending signal|time limit for this job has been reached|APPLICATION TIMED OUT|Timelimit exceeded'
+    match: 'DUE TO TIME LIMIT|job killed: walltime|TERM_RUNLIMIT|has exceeded its time limit|Timelimit exceeded'
     outcome: timeout
+    passing: true
     rank: symptom
     after: 120
     also: '(?P<tool>slurmstepd)'
@@ -41,7 +44,7 @@ rules:
       - log: "slurmstepd: error: *** JOB 7 ON n3 CANCELLED AT 2026-03-01T02:00:00 ***"
   # srun also cancels a step when one of its tasks fails.
   - id: slurm.step-cancelled
-    match: '\*\*\* STEP \S+ (?:ON \S+ )?CANCELLED AT'
+    match: '\*\*\* STEP \S+ (?:ON \S+ )?CANCELLED AT|srun: (?:Force Terminated job|forcing job termination)'
     outcome: infra
     rank: last-resort
     before: 30
@@ -54,16 +57,17 @@ rules:
       - log: "srun: error: n3: task 1: Exited with exit code 1\nslurmstepd: error: *** STEP 7.0 ON n3 CANCELLED AT 2026-03-01T02:00:00 ***"
         outcome: unknown
   - id: slurm.refused
-    match: '(?P<tool>srun|sbatch|salloc): (?:error|fatal): (?P<message>(?:Unable to (?:create (?:job )?step|allocate resources|confirm allocation|contact)|Batch job submission failed|Task launch for|Application launch failed|Job step.s .*|[Ii]nvalid |Slurm job \d+ has expired|Socket timed out|[Tt]ask \d+ launch failed|Only allocated|Job submit/allocate failed|Prolog).*)'
+    match: '(?P<tool>srun|sbatch|salloc): (?:error|fatal): (?P<message>(?:Unable to (?:create (?:job )?step|allocate resources|confirm allocation|contact)|Batch job submission failed|Task launch for|Application launch failed|Job step.s .*|[Ii]nvalid |Slurm job \d+ has expired|Socket timed out|[Tt]ask \d+ launch failed|Only allocated|Job submit/allocate failed|Prolog|[\w ]+ can not be satisfied|QOS|Assoc).*)'
     outcome: infra
     covers: slurm.refused
     summary: '{tool} could not start the job: {message}'
     examples:
       - log: "srun: error: Unable to create step for job 7: Requested node configuration is not available"
   - id: slurm.fault
-    match: '(?:srun|slurmstepd\S*): error: (?P<message>.*(?:Socket timed out|Timed out waiting for job step|Communication connection failure|Zero Bytes were transmitted|Error configuring interconnect|switch_g_\w+|Failed to invoke (?:task|spank) plugin|Munge|couldn''t chdir|Could not open stdout|io_init_msg).*)'
+    match: '(?:srun|slurmstepd\S*): error: (?P<message>.*(?:Socket timed out|Timed out waiting for job step|Communication connection failure|Zero Bytes were transmitted|Error configuring interconnect|switch_g_\w+|Failed to invoke (?:task|spank) plugin|Munge|couldn''t chdir|Could not open stdout|io_init_msg|slurm_script: |Job credential).*)|srun: (?P<message_2>Job \S+ step creation temporarily disabled)'
     outcome: infra
     rank: last-resort
+    below: '(?P<veto>Step created for)'
     summary: 'Slurm failed: {message}'
     examples:
       - log: "srun: error: slurm_receive_msgs: Socket timed out on send/recv operation"

@@ -33,15 +33,24 @@ rules:
     examples:
       - log: "gcc: fatal error: cannot execute 'cc1': vfork: Resource temporarily unavailable"
       - log: "gcc: internal compiler error: File size limit exceeded signal terminated program cc1"
+  - id: system.write-failed
+    match: '(?P<message>\b(?:cp|mv|tar|ar|ranlib|install|cat|dd|tee): (?:error writing|write error|failed to (?:close|extend))|[Cc]annot create temporary file|unable to make temporary file|(?:mkdir|cp|install|touch): cannot (?:create|touch) .*Permission denied)'
+    unless: '%{quoted}'
+    outcome: infra
+    rank: last-resort
+    summary: 'a file could not be written: {message}'
+    signature: write failed
+    examples:
+      - log: "Cannot create temporary file in /tmp/: Permission denied"
   - id: system.licence
-    match: '(?i)(?:flex(?:lm|net)(?: licensing)? error|licen[sc]e (?:checkout|check out) fail|(?:could not|unable to|failed to|cannot) (?:check ?out|obtain|get|acquire) (?:an? |the )?(?:\w+ ){0,2}licen[sc]e|cannot connect to license server|license server (?:machine |system )?is down|licensed number of users already|licen[sc]e (?:has |is )expired|no valid licen[sc]e|a license for \S+ (?:is not available|could not be)|LICENSE MANAGER PROBLEM)'
+    match: '(?i)(?:flex(?:lm|net)(?: licensing)? error|licen[sc]e (?:checkout|check out) fail|(?:could not|unable to|failed to|cannot) (?:check ?out|obtain|get|acquire) (?:an? |the )?(?:\w+ ){0,2}licen[sc]e|cannot connect to license server|license server (?:machine |system )?is down|licensed number of users already|licen[sc]e (?:has |is )expired|no valid licen[sc]e|connection to the license server could not|obtain a cray [\w ]*license|a license for \S+ (?:is not available|could not be)|LICENSE MANAGER PROBLEM)'
     unless: ['%{quoted}', '%{warning}']
     outcome: infra
     rank: overriding
     summary: no licence could be checked out
     signature: licence
     examples:
-      - log: "ifort: error #10052: could not checkout FLEXlm license"
+      - log: "icpc: error #10052: could not checkout a FLEXlm license"
 
   - id: system.compiler-stopped
     match: '(?P<signal>%{stop_signal}) signal terminated program (?P<tool>\S+)|%{tool_ended_by}(?P<signal_2>%{stop_signal})|(?:TERMINATED by|died due to|terminated by unix) signal (?P<signal_3>15|1|2)\b|error #10106: .*terminated by (?:termination|interrupt|hangup)|^%{make}: \*\*\* .*(?P<signal_4>%{stop_signal})\s*$|ninja: build stopped: interrupted'
@@ -49,7 +58,7 @@ rules:
     # Slurm's own line, when there is one, says why.
     rank: symptom
     after: 20
-    covers: [llvm.crash, cce.internal]
+    covers: &consequences [llvm.crash, nvhpc.error, gcc.driver-error, ld.error]
     summary: ['the build was ended from outside, by {signal}', the build was ended from outside]
     signature: ended from outside
     examples:
@@ -69,8 +78,9 @@ rules:
     outcome: out-of-memory
     also: ['\(program (?P<tool>[^)]+)\)', '(?P<tool>[\w.+-]+)[''",]? (?:was terminated|TERMINATED|died|terminated)', '%{failed_object}']
     below: '%{failed_object}'
-    set: {signal: SIGKILL, tool: the compiler}
-    summary: ['{tool} was killed on {file}, as when memory runs out', '{tool} was killed, as when memory runs out']
+    covers: *consequences
+    set: {signal: SIGKILL}
+    summary: ['{tool} was killed on {file}, as when memory runs out', '{tool} was killed, as when memory runs out', 'the compiler was killed, as when memory runs out']
     # Which process the kernel picks is chance.
     signature: '{stage}'
     hint: Build with fewer jobs at once, or lower the optimization of the largest files.
@@ -79,27 +89,28 @@ rules:
       - log: "ftn-2116 ftn: INTERNAL\n  \"/opt/cce/bin/optcg\" was terminated due to receipt of signal 011:  Killed."
       - log: "collect2: fatal error: ld terminated with signal 9 [Killed]"
   - id: system.oom-killer
-    match: '(?i)detected \d+ oom[-_]kill event|task \d+: out of memory|out of memory: kill(?:ed)? process|exceeded (?:job|step) memory limit|exceeded memory limit|\bOOM ?Killed|OOM killer|TERM_MEMLIMIT|job killed: v?mem'
+    match: '(?i)detected \d+ oom[-_]kill event|tasks? [\d,-]+: out of memory|out of memory: kill(?:ed)? process|exceeded (?:job|step) memory limit|exceeded memory limit|\bOOM ?Killed|oom_kill_process|OOM killer|TERM_MEMLIMIT|job killed: v?mem'
     unless: '%{quoted}'
     outcome: out-of-memory
+    passing: true
     summary: the job was killed for using too much memory
     signature: '{stage}'
     examples:
       - log: "slurmstepd: error: Detected 1 oom_kill event in StepId=7.0. Some of the step tasks have been OOM Killed.\nsrun: error: n2: task 3: Out Of Memory"
   - id: system.gpu-memory
-    match: '(?:hip|cuda)Error(?:OutOfMemory|MemoryAllocation)|_ERROR_OUT_OF_(?:DEVICE_|HOST_)?MEMORY|HSA_STATUS_ERROR_OUT_OF_RESOURCES|_STATUS_ALLOC_FAILED|(?:CUDA|HIP|Cuda|cuda|hip|GPU|cuMem|Accelerator|[Dd]evice).{0,100}(?i:out of memory)|(?i:out of (?:device|gpu) memory|out of memory allocating \d+ bytes of device)'
-    unless: ['%{quoted}', '%{warning}', ':\d+: error: ', 'checking ']
+    match: '(?:hip|cuda)Error(?:OutOfMemory|MemoryAllocation)|_ERROR_OUT_OF_(?:DEVICE_|HOST_)?MEMORY|HSA_STATUS_ERROR_OUT_OF_RESOURCES|_STATUS_ALLOC_FAILED|(?:CUDA|HIP|Cuda|cuda|hip|GPU|cuMem|Accelerator|[Dd]evice).{0,100}(?i:out of memory)|(?:HIP|Cuda|CUDA|SYCL)\w* memory space failed to allocate|(?:hip|cuda|cu)(?:Malloc|MemAlloc)\w*(?:\(\))? failed|(?i:out of (?:device|gpu) memory|out of memory allocating \d+ bytes of device)'
+    unless: ['%{quoted}', '%{warning}', ':\d+: error: ', 'checking ', '%{no_gpu}']
     outcome: out-of-memory
     also: ['%{place}', 'Error: (?P<function>[a-z]\w*_\w+): ']
-    below: ['^\s*File: (?P<file>\S+)', '^\s*Function: (?P<function>\w+)', '^\s*Line: (?P<line>\d+)', '^(?P<signal>SIGABRT)']
+    below: ['^\s*File: (?P<file>\S+)', '^\s*Function: (?P<function>\w+)', '^\s*Line: (?P<line>\d+)']
     covers: system.memory
     summary: the GPU ran out of memory
     signature: '{stage}'
     examples:
       - {log: "HIP error at src/pool.cpp:88: hipErrorOutOfMemory", facts: {line: "88"}}
   - id: system.memory
-    match: '(?i:out of memory|memory exhausted|cannot allocate memory|insufficient (?:virtual )?memory|not enough memory|unable to request more memory|memory allocation (?:failed|failure|error)|(?:failed|unable) to allocate (?:\w+ )?memory|(?:failed|unable) to allocate [\d.e+]+ ?(?:bytes|[kmgt]i?b\b)|could(?: not|n''t) allocate (?:enough )?memory|ran out of virtual memory|allocation would exceed memory limit)|std::bad_alloc|St9bad_alloc|\bMemoryError\b|OutOfMemoryError|Error allocating \d+ bytes|lib-4205 |Sanitizer: (?:out-of-memory|allocator is out of)|mmap.{0,30}ENOMEM'
-    unless: ['%{quoted}', '%{warning}', 'static TLS|checking |undefined (?:reference|symbol)|error: .*''(?:class )?std::bad_alloc|(?i:\b(?:if|may|might|no|when) (?:\w+ ){0,4}out of memory)']
+    match: '(?i:out of memory|memory exhausted|cannot allocate memory|insufficient (?:virtual )?memory|not enough memory|unable to request more memory|memory allocation (?:failed|failure|error)|(?:failed|unable) to allocate (?:\w+ )?memory|(?:failed|unable) to allocate [\d.e+]+ ?(?:bytes|[kmgt]i?b\b)|could(?: not|n''t) allocate (?:enough )?memory|ran out of virtual memory|allocation would exceed memory limit)|memory space failed to allocate|::allocate\b.* FAILED|std::bad_alloc|St9bad_alloc|\bMemoryError\b|OutOfMemoryError|Error allocating \d+ bytes|lib-4205 |Sanitizer: (?:out-of-memory|allocator is out of)|mmap.{0,30}ENOMEM'
+    unless: ['%{quoted}', '%{warning}', 'static TLS|ibv_\w+|checking |undefined (?:reference|symbol)|error: .*''(?:class )?std::bad_alloc|(?i:\b(?:if|may|might|no|when) (?:\w+ ){0,4}out of memory)']
     outcome: out-of-memory
     after: 40
     also: ['^(?:\S*/)?(?P<tool>cc1\w*|f951|lto1|ld): ', '%{place}']
@@ -112,7 +123,7 @@ rules:
       - log: "terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc"
       - log: "lib-4205 : UNRECOVERABLE library error\n  The program was unable to request more memory space."
   - id: system.killed
-    match: '(?:line \d+: +\d+ |^\s*|tasks? [\d,-]+: )Killed(?:\s\s|\s*$| +\S*/)|exited on signal 9 |KILLED BY SIGNAL: 9 |EXIT STRING: Killed|died from signal 9\b|Subprocess killed|Child killed'
+    match: '(?:line \d+: +\d+ |^\s*|tasks? [\d,-]+: )Killed(?:\s\s|\s*$| +\S*/)|exited on signal 9 |KILLED BY SIGNAL: 9 |EXIT STRING: Killed|EXIT CODE: (?:9|137)\b|exit signal Killed|terminated with signal 9\b|died from signal 9\b|Subprocess killed|Child killed'
     outcome: out-of-memory
     # A launcher also kills the ranks that outlive a failed one.
     rank: last-resort

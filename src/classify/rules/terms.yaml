@@ -1,4 +1,5 @@
 # Pieces that any pattern can name as %{term}.
+# No rule captures `stage`: a signature that names it is never complete, and so is told apart by the stage or test.
 terms:
   q: '[''"`]'
   unquoted: '[^''"`]+'
@@ -16,7 +17,10 @@ terms:
   gpu_target: 'amdgcn|amdgpu|AMDGPU|gfx\d\d|nvptx|NVPTX|sm_\d\d|spir64|\.hsaco'
 
   # Context that many rules read.
-  failed_object: '(?:%{make}: \*\*\* \[(?:.*: )?|^FAILED: (?:\[code=\d+\] )?)(?P<file>[^\s\]]+?)\.l?o\b'
+  failed_object: '%{make}: \*\*\* \[(?:.*: )?(?P<file>[^\s\]]+?)\.l?o\b'
+  failed_source: '%{make}: \*\*\* \[(?:.*: )?(?P<file>%{source})\.o\b'
+  # ninja names the object above the output, where make names it below. A progress line ends the search.
+  ninja_object: '^FAILED: (?:\[code=\d+\] )?(?P<file>\S+?)\.o\b|^\[\d+/\d+\] '
   compiled_file: '(?:^|\s)-c\s(?:.*\s)?(?P<file>%{source})(?:\s|$)|Building \w+ object (?P<file_2>\S+)\.o\b'
   place: '(?P<file>%{source})[''"]?(?::|\(|,? (?:at |on )?[Ll]ine:? ?)\s*(?P<line>\d+)'
   in_probe: '(?P<veto>\bcmTC_|/CMakeTmp/|/TryCompile-|\bconftest\b|meson-private/|Run Build Command|^configure:\d+: )'
