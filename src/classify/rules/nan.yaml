@@ -22,7 +22,7 @@ terms:
   # The usual denial, apart from the others because it needs no context and may come at every step.
   nan_all_clear: '^[^=]*\b(?i:no (?:nans?|infs?)(?:\(s\))?(?: or (?:inf|nan)s?)?(?: \w+){0,4})\W*$'
 rules:
-  # One rule and no signature of its own, so that a run has one NaN whichever line shows it first.
+  # One rule that matches once: a NaN spreads, and only the line that first shows it says where it began.
   - id: nan.seen
     match: '%{nan_value}|%{nan_complaint}|%{inf_complaint}'
     unless: &not_output ['%{nan_all_clear}', '%{nan_quoted}', '%{nan_setting}', '%{nan_in_name}', '%{nan_diagnostic}']
@@ -40,11 +40,13 @@ rules:
     below: '(?i:error|abort\w*) in %{place}'
     covers: [runtime.gnu-signal, runtime.intel, runtime.assertion, mpi.signal, mpi.petsc]
     summary: 'the run gave NaN or Inf: {text}'
-    signature: '{stage}'
+    signature: '{text}'
+    once: true
     examples:
-      - {log: "step 4  kinetic energy =   NaN\nstep 5  enstrophy = -nan\nNaN detected on rank 3", exit: 0, bug: any-nan}
-      - {log: "   12   0.125E+00        NaN   0.3E-02", exit: 0, bug: any-nan}
-      - {log: "ERROR: pressure is NaN in cell 17\napplication called MPI_Abort(MPI_COMM_WORLD, 1) - process 0", bug: any-nan}
+      - {log: "step 4  kinetic energy =   NaN\nstep 5  enstrophy = -nan\nNaN detected on rank 3", exit: 0, bug: nan-energy}
+      - {log: "step 917  kinetic energy = -nan", exit: 0, bug: nan-energy}
+      - {log: "   12   0.125E+00        NaN   0.3E-02", exit: 0, bug: nan-row}
+      - {log: "ERROR: pressure is NaN in cell 17\napplication called MPI_Abort(MPI_COMM_WORLD, 1) - process 0", bug: nan-pressure}
       - {log: "no convergence, residual = nan", exit: 0}
       - {log: "Inf detected in the flux", exit: 0}
       - outcome: pass
@@ -75,7 +77,8 @@ rules:
     above: '%{nan_source_follows}'
     below: '^[\s~-]*(?P<veto>\^|1\s*$)'
     summary: 'the run gave NaN or Inf: {text}'
-    signature: '{stage}'
+    signature: '{text}'
+    once: true
     examples:
       - {log: "./wave\nkinetic energy = NaN", exit: 0, kind: build}
       - {log: "mesh.c:7:9: warning: unused variable\n  double x = NAN,\n         ^", kind: build, outcome: pass}

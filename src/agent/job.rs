@@ -1,0 +1,282 @@
+//! One attempt, from its directory to its result.
+
+use super::board::Handle;
+use super::keeper::Keeper;
+use super::shell::{Exit, Script, Shell};
+use super::workspace::{self, ResultFiles};
+use crate::classify::{Recorder, RuleSet};
+use crate::host::StateDir;
+use crate::model::*;
+use crate::protocol::{Brief, Delivery, Job};
+use crate::slurm;
+use crate::toolchain::{self, LoadError, Prover, Request};
+use itertools::Itertools;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+/// The agent's own place.
+pub struct Site {
+    pub state: StateDir,
+    pub env: Env,
+    pub node: String,
+    pub cpus: u32,
+    pub health: Option<String>,
+}
+
+/// What the jobs of one sweep share on an agent.
+pub struct Context {
+    pub inputs: Inputs,
+    /// The submitter's environment, with the agent's Slurm and GPU variables.
+    prover: Prover,
+    rules: RuleSet,
+}
+
+const GPU_VARIABLES: [&str; 5] =
+    ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"];
+
+impl Context {
+    pub fn new(Brief { inputs, env }: Brief, site: &Site) -> Context {
+        let is_of_the_node = |name: &str| slurm::is_slurm_variable(name) || GPU_VARIABLES.contains(&name);
+        let mut base = env.only(|name| {
+            (!is_of_the_node(name) || name.starts_with("SLURM_CONF")) && !["PWD", "OLDPWD"].contains(&name)
+        });
+        base.extend(&site.env.only(is_of_the_node));
+        Context { rules: RuleSet::new(&inputs.spec.rules), prover: Prover::new(base), inputs }
+    }
+}
+
+/// The attempt has no result: the agent must go, since its keeper is dead or was signalled.
+pub struct Disturbed(pub String);
+
+impl From<std::io::Error> for Disturbed {
+    fn from(error: std::io::Error) -> Disturbed {
+        Disturbed(format!("lost hold of a job ({error})"))
+    }
+}
+
+pub struct Attempt<'a> {
+    pub job: &'a Job,
+    pub context: &'a Context,
+    pub site: &'a Site,
+    /// The indexes of its GPUs among the agent's.
+    pub gpus: &'a [u32],
+    pub keeper: &'a Keeper,
+    pub handle: &'a Handle,
+}
+
+/// What stopped a job before its shell started, and the text for its log.
+type Obstacle = Box<(Finding, String)>;
+
+fn obstacle(outcome: Outcome, summary: String, identity: &str) -> Obstacle {
+    Box::new((Finding::plain(outcome, summary, &[identity]), String::new()))
+}
+
+impl Attempt<'_> {
+    fn spec(&self) -> &Spec {
+        &self.context.inputs.spec
+    }
+
+    fn stage(&self) -> &Stage {
+        &self.spec().stages[self.job.id.stage as usize]
+    }
+
+    pub fn run(&self) -> Result<Delivery, Disturbed> {
+        let (id, rules) = (self.job.id, self.context.rules.id().to_owned());
+        let verdict = Verdict { rules, ..Verdict::default() };
+        let mut result = JobResult {
+            stage: id.stage,
+            shard: id.shard,
+            node: self.site.node.clone(),
+            verdict,
+            ..JobResult::default()
+        };
+        let dir = self.context.inputs.cell_dir(id.cell, id.restart);
+        let transcript = match self.prepare(&dir) {
+            Ok((commands, env)) => self.execute(&commands, &env, &dir, &mut result)?,
+            Err(obstacle) => {
+                let (fault, said) = *obstacle;
+                let log = pack(format!("{said}floe: {}\n", fault.summary).as_bytes());
+                result.fault = Some(fault);
+                Transcript { log, tests: Vec::new() }
+            }
+        };
+        Ok(Delivery { attempt: self.job.attempt, result, transcript })
+    }
+
+    fn tree(&self) -> Option<&Tree> {
+        self.context.inputs.tree_of(&self.job.axes, self.context.prover.modules.base())
+    }
+
+    /// Makes the directory, loads the modules, and gives the environment that the shell starts in.
+    fn prepare(&self, dir: &Path) -> Result<(Vec<ModuleCommand>, Env), Obstacle> {
+        let (cell, modules) = (&self.job.axes, &self.context.prover.modules);
+        let tree = self.tree().map(|tree| self.site.state.sources().join(&tree.id));
+        if self.spec().source.is_some() && tree.is_none() {
+            return Err(obstacle(Outcome::Infra, "the sweep has no source for this cell's `ref`".to_owned(), "source"));
+        }
+        let made = if self.job.id.stage == 0 { workspace::create(dir, tree.as_deref()) } else { workspace::find(dir) };
+        made.map_err(|error| obstacle(Outcome::Infra, format!("{error:#}"), "workspace"))?;
+
+        let undefined = |problem: String| obstacle(Outcome::ModuleError, problem.clone(), &problem);
+        let commands = self.spec().module_commands(cell, modules.base()).map_err(undefined)?;
+        let mut env = Env::clone(&*modules.load(&commands).map_err(load_failure)?);
+        self.describe_job(&mut env, dir);
+        for (name, value) in self.spec().env(cell) {
+            let value = env
+                .expand(value, cell)
+                .map_err(|problem| undefined(format!("{problem} after the modules, and `env` needs it for {name}")))?;
+            env.set(name, value);
+        }
+        Ok((commands, env))
+    }
+
+    fn describe_job(&self, env: &mut Env, dir: &Path) {
+        let (job, stage) = (self.job, self.stage());
+        if slurm::within_allocation(&self.site.env) {
+            slurm::shape_steps(env, job.cpus, job.cpus < self.site.cpus);
+        }
+        if !self.gpus.is_empty() {
+            *env = env.only(|name| !GPU_VARIABLES.contains(&name));
+            for name in ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
+                let given = self.site.env.get(name).map(|list| list.split(',').collect_vec()).unwrap_or_default();
+                env.set(
+                    name,
+                    self.gpus
+                        .iter()
+                        .map(|i| given.get(*i as usize).map_or(i.to_string(), |id| (*id).to_owned()))
+                        .join(","),
+                );
+            }
+            // HIP counts among the devices that ROCR leaves, and would otherwise take CUDA's list for that.
+            env.set("HIP_VISIBLE_DEVICES", (0..self.gpus.len()).join(","));
+        }
+        let numbers = [
+            ("FLOE_CPUS", job.cpus),
+            ("FLOE_GPUS", job.gpus),
+            ("FLOE_SHARD", job.id.shard + 1),
+            ("FLOE_SHARDS", stage.shards),
+            ("FLOE_SWEEP", job.id.sweep.0),
+        ];
+        numbers.iter().for_each(|(name, number)| env.set(name, number.to_string()));
+        env.set("FLOE_STAGE", &stage.name);
+        env.set("FLOE_CELL", job.axes.to_string());
+        env.set("FLOE_WORKDIR", dir);
+        job.axes.iter().for_each(|(axis, value)| env.set(axis, value));
+    }
+
+    fn execute(
+        &self,
+        commands: &[ModuleCommand],
+        env: &Env,
+        dir: &Path,
+        result: &mut JobResult,
+    ) -> Result<Transcript, Disturbed> {
+        let (cell, stage, setup) = (&self.job.axes, self.stage(), self.spec().setup(&self.job.axes));
+        let pauses = !commands.is_empty() || !setup.is_empty() || !self.spec().verify.is_empty();
+        let globs =
+            stage.results.iter().flat_map(|results| &results.files).filter_map(|glob| env.expand(glob, cell).ok());
+        let files = ResultFiles::before_the_job(dir, globs.collect());
+        let proven = OnceLock::new();
+        let mut recorder = Recorder::new(&self.context.rules, stage);
+
+        let mut shell = Shell::start(
+            self.keeper,
+            self.handle,
+            &Script { setup: &setup, run: &stage.run, pauses },
+            dir,
+            env,
+            self.job.timeout,
+        )?;
+        let after_setup = if pauses { shell.environment(&mut recorder)? } else { None };
+        let final_env = after_setup.as_ref().unwrap_or(env);
+        let (mut used, mut fault) = match pauses && after_setup.is_none() {
+            true => {
+                (Used::default(), Some(Finding::plain(Outcome::ModuleError, "`setup` failed".to_owned(), &["setup"])))
+            }
+            false => self.prove(commands, final_env, dir),
+        };
+        let ran = fault.is_none();
+        recorder.set_proven(proven.get_or_init(|| used.modules.clone()));
+        shell.proceed(ran);
+        let Exit { account, overrun, modules } = shell.finish(&mut recorder)?;
+        if account.disturbed {
+            return Err(Disturbed("was signalled".to_owned()));
+        }
+
+        let ending = Ending { exit: account.exit, timeout: overrun };
+        if let Some(problem) = account.failure {
+            fault = Some(Finding::plain(Outcome::Infra, format!("cannot start bash: {problem}"), &["bash"]));
+        } else if ran {
+            fault = modules.and_then(|after| toolchain::changed_modules(commands, &used.modules, &after));
+        }
+        if ran && fault.is_none() && ending == Ending::default() {
+            fault = self.check(&stage.verify, final_env, dir, &mut used);
+        }
+        if let Some(fault) = fault.as_mut() {
+            if fault.evidence.is_empty() && !ran {
+                fault.evidence = last_lines(&String::from_utf8_lossy(&recorder.since(0).0));
+            }
+            recorder.feed(format!("floe: {}\n", fault.summary).as_bytes());
+        }
+        let recording = recorder.finish(&ending, &files);
+        if ran {
+            (result.verdict, result.metrics, result.ending) = (recording.verdict, recording.metrics, Some(ending));
+        }
+        (result.usage, result.fault, result.used) =
+            (account.usage, fault, (used != Used::default()).then(|| Arc::new(used)));
+        Ok(recording.transcript)
+    }
+
+    fn prove(&self, commands: &[ModuleCommand], env: &Env, dir: &Path) -> (Used, Option<Finding>) {
+        let cell = &self.job.axes;
+        let is_plain = |value: &str| names_in(value).iter().all(|name| cell.get(name).is_some());
+        let (plain, derived): (Vec<_>, Vec<_>) = self.spec().env(cell).partition(|(_, value)| is_plain(value));
+        let own = plain
+            .iter()
+            .filter(|(name, _)| derived.iter().all(|(other, _)| other != name))
+            .map(|(name, _)| &**name)
+            .collect_vec();
+        let (mut used, drift) = self.context.prover.prove(&Request { commands, env, own: &own });
+        used.commit = self.tree().map(|tree| tree.base.clone());
+        used.patches = self.tree().map(|tree| tree.edits.clone()).filter(|edits| !edits.is_empty());
+        let fault = drift.or_else(|| self.check(&self.spec().verify, env, dir, &mut used));
+        (used, fault)
+    }
+
+    /// Runs the matrix's own checks up to the first that fails, and notes what each printed.
+    fn check(&self, checks: &[Verify], env: &Env, dir: &Path, used: &mut Used) -> Option<Finding> {
+        checks.iter().find_map(|check| match toolchain::check(check, &self.job.axes, env, dir) {
+            Ok(said) => {
+                let asks_version = check.run.contains("version") && !said.is_empty();
+                used.tools.extend(asks_version.then(|| (check.run.trim().to_owned(), said)));
+                None
+            }
+            Err(fault) => Some(*fault),
+        })
+    }
+}
+
+fn last_lines(text: &str) -> Vec<String> {
+    text.lines().filter(|line| !line.trim().is_empty()).tail(5).map(|line| line.chars().take(600).collect()).collect()
+}
+
+fn load_failure(error: LoadError) -> Obstacle {
+    match error {
+        LoadError::Broken(problem) => obstacle(Outcome::Infra, problem, "modules"),
+        LoadError::Refused { command, output } => {
+            let lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
+            let complaint = lines
+                .clone()
+                .skip_while(|line| !line.to_lowercase().contains("error"))
+                .take(3)
+                .map(str::to_owned)
+                .collect_vec();
+            let evidence = if complaint.is_empty() { last_lines(&output) } else { complaint };
+            let first = evidence
+                .first()
+                .map_or("", |line| line.trim_start_matches("Lmod has detected the following error:").trim());
+            let finding = Finding::plain(Outcome::ModuleError, format!("`{command}` failed: {first}"), &[first]);
+            Box::new((Finding { evidence, ..finding }, output))
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Per-test results: a reader for each format, and the verdict on each test.
+
+mod cime;
+mod collection;
+mod ctest;
+mod junit;
+mod mfc;
+#[cfg(test)]
+mod tests;
+mod weigh;
+
+pub use collection::{Files, RawTests, TestReader, read_files};
+pub use weigh::weigh;

@@ -1,0 +1,93 @@
+//! What else differed between a cell and its baseline: its source, its toolchain and its recipe.
+
+use super::change::Side;
+use crate::model::{Change, Spec, Used};
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+const SHOWN: usize = 8;
+
+pub fn between(now: Side, before: Side, change: Change) -> Vec<String> {
+    let mut notes = Vec::new();
+    let moved = matches!(change, Change::Regressed | Change::Fixed | Change::Changed);
+    if let Some((new, old)) = now.cell.used().zip(before.cell.used()).filter(|_| moved) {
+        let differences = used(new, old);
+        notes.extend((!differences.is_empty()).then(|| differences.join("; ")));
+    }
+    let edits = recipe(now, &before.inputs.spec);
+    notes.extend((!edits.is_empty()).then(|| format!("recipe edited: {}", edits.join(", "))));
+    notes
+}
+
+fn used(new: &Used, old: &Used) -> Vec<String> {
+    // A commit's name is long, and the digest of a snapshot short.
+    let noun = |id: &str| if id.len() >= 40 { "commit" } else { "source" };
+    let mut all = Vec::new();
+    match (&old.commit, &new.commit) {
+        (Some(old), Some(new)) if old == new => all.push(format!("same {}", noun(new))),
+        (Some(old), Some(new)) => all.push(format!("{} {old:.10} -> {new:.10}", noun(new))),
+        _ => {}
+    }
+    all.extend((old.patches != new.patches).then(|| "other patches".to_owned()));
+    let modules = changes(&old.modules, &new.modules).collect_vec();
+    // A tool that only repeats its module's move adds nothing.
+    let tools = changes(&old.tools, &new.tools)
+        .filter(|(_, change)| modules.iter().all(|(_, other)| other != change))
+        .collect_vec();
+    let each = modules
+        .into_iter()
+        .chain(tools)
+        .chain(changes(&old.env, &new.env))
+        .map(|(name, change)| format!("{name} {change}"));
+    all.extend(each);
+    if all.len() > SHOWN {
+        let more = all.split_off(SHOWN).len();
+        all.push(format!("{more} more"));
+    }
+    all
+}
+
+fn changes<'a>(
+    old: &'a BTreeMap<String, String>,
+    new: &'a BTreeMap<String, String>,
+) -> impl Iterator<Item = (&'a str, String)> {
+    old.keys().merge(new.keys()).dedup().filter_map(|name| {
+        let change = match (old.get(name), new.get(name)) {
+            (Some(old), Some(new)) if old != new => format!("{old} -> {new}"),
+            (None, Some(new)) => format!("{new} added").trim_start().to_owned(),
+            (Some(old), None) => format!("{old} gone").trim_start().to_owned(),
+            _ => return None,
+        };
+        Some((name.as_str(), change))
+    })
+}
+
+/// The parts that the old matrix would have had otherwise for this same cell.
+fn recipe(now: Side, old: &Spec) -> Vec<String> {
+    let (new, cell) = (&now.inputs.spec, &now.cell.axes);
+    let edits = |spec: &'_ Spec| {
+        spec.layers_of(cell)
+            .map(|layer| (layer.patches.clone(), layer.revert.clone()))
+            .filter(|(a, b)| a.len() + b.len() > 0)
+            .collect_vec()
+    };
+    let parts = [
+        ("source", new.source != old.source),
+        ("patches", edits(new) != edits(old)),
+        ("modules", new.module_lines(cell).ne(old.module_lines(cell))),
+        ("setup", new.setup(cell) != old.setup(cell)),
+        ("env", new.env(cell).ne(old.env(cell))),
+        ("verify", new.verify != old.verify),
+    ];
+    let mut edited = parts.iter().filter(|(_, differs)| *differs).map(|(name, _)| (*name).to_owned()).collect_vec();
+    for stage in &new.stages {
+        match old.stages.iter().find(|other| other.name == stage.name) {
+            Some(other) if other == stage => {}
+            Some(_) => edited.push(format!("stage `{}`", stage.name)),
+            None => edited.push(format!("stage `{}` added", stage.name)),
+        }
+    }
+    let removed = old.stages.iter().filter(|stage| new.stages.iter().all(|other| other.name != stage.name));
+    edited.extend(removed.map(|stage| format!("stage `{}` removed", stage.name)));
+    edited
+}

@@ -1,0 +1,23 @@
+//! The owner of a state directory: it carries out the scheduler's effects, serves the API, and
+//! keeps the nightly clock.
+//!
+//! One thread, the `engine`, holds the store and the scheduler as the `core`. Everything else
+//! sends it work, and hears back once that work is on disk.
+
+mod agents;
+mod api;
+mod baselines;
+mod core;
+mod engine;
+mod janitor;
+mod launcher;
+mod lifecycle;
+mod lookup;
+mod nightly;
+mod patrol;
+mod progress;
+mod prune;
+mod server;
+mod sweeps;
+
+pub use lifecycle::{Options, await_succession, serve};

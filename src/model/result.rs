@@ -1,0 +1,161 @@
+//! What jobs and cells leave behind.
+
+use super::{Axes, CellId, Ending, Finding, Outcome, Spec, base64_bytes};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, sync::Arc};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobResult {
+    pub stage: u32,
+    pub shard: u32,
+    pub node: String,
+    pub usage: Usage,
+    /// `None` if the stage's own command never started.
+    pub ending: Option<Ending>,
+    /// What floe's own checks found. It outranks the log, and no change of rules touches it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Finding>,
+    pub verdict: Verdict,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used: Option<Arc<Used>>,
+}
+
+/// What one set of rules made of a job's transcript.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Verdict {
+    pub rules: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestResult>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub wall_seconds: f64,
+    pub cpu_seconds: f64,
+    /// Of the largest process, not of all together.
+    pub peak_memory_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestResult {
+    pub name: String,
+    /// `not-run` for a test that was skipped or never reached.
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<Box<Finding>>,
+}
+
+/// What a job really ran with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Used {
+    /// The version of each loaded module.
+    pub modules: BTreeMap<String, String>,
+    /// What the tools themselves say.
+    pub tools: BTreeMap<String, String>,
+    /// The variables that steer compilers and runtimes.
+    pub env: BTreeMap<String, String>,
+    /// The source's commit, or the digest of its snapshot.
+    pub commit: Option<String>,
+    /// A digest of the patches and reverts.
+    pub patches: Option<String>,
+}
+
+/// All that a verdict can be made from again. Both parts are compressed, or empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Transcript {
+    #[serde(with = "base64_bytes")]
+    pub log: Vec<u8>,
+    #[serde(with = "base64_bytes")]
+    pub tests: Vec<u8>,
+}
+
+pub fn pack(bytes: &[u8]) -> Vec<u8> {
+    if bytes.is_empty() { Vec::new() } else { zstd::bulk::compress(bytes, 3).expect("compressing in memory") }
+}
+
+pub fn unpack(packed: &[u8]) -> std::io::Result<Vec<u8>> {
+    if packed.is_empty() { Ok(Vec::new()) } else { zstd::decode_all(packed) }
+}
+
+impl JobResult {
+    /// The first cause first.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.fault.iter().chain(&self.verdict.findings)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.findings().next().map_or(Outcome::Pass, |finding| finding.outcome)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CellResult {
+    pub id: CellId,
+    pub axes: Axes,
+    /// How often it was started over; `jobs` are those of the last start, by stage and shard.
+    pub restart: u32,
+    pub jobs: Vec<JobResult>,
+    pub ended: bool,
+    /// Why it ended with no result of its own, such as a lost agent.
+    pub fault: Option<Finding>,
+}
+
+impl CellResult {
+    /// The finding that gives the cell its outcome, and the job that it came from.
+    pub fn first_cause(&self) -> Option<(&Finding, Option<&JobResult>)> {
+        if let Some(fault) = &self.fault {
+            return Some((fault, None));
+        }
+        // Whatever else went wrong, it was not on the toolchain asked for.
+        let unproven = |job: &&JobResult| matches!(job.outcome(), Outcome::ToolchainDrift | Outcome::ModuleError);
+        let job =
+            self.jobs.iter().find(unproven).or_else(|| self.jobs.iter().find(|job| job.outcome() != Outcome::Pass))?;
+        Some((job.findings().next()?, Some(job)))
+    }
+
+    pub fn outcome(&self, spec: &Spec) -> Outcome {
+        let complete = self.jobs.len() == spec.stages.iter().map(|stage| stage.shards as usize).sum::<usize>();
+        match self.first_cause() {
+            Some((finding, _)) if self.ended => finding.outcome,
+            None if self.ended && complete => Outcome::Pass,
+            _ => Outcome::NotRun,
+        }
+    }
+
+    /// Every distinct finding, the first cause first.
+    pub fn findings(&self) -> Vec<&Finding> {
+        let first = self.first_cause().map(|(finding, _)| finding);
+        first
+            .into_iter()
+            .chain(self.jobs.iter().flat_map(JobResult::findings))
+            .unique_by(|finding| &finding.signature)
+            .collect()
+    }
+
+    /// Each test's worst result. A shard that skips another's tests does not hide their results.
+    pub fn tests(&self) -> BTreeMap<&str, &TestResult> {
+        let weight = |test: &TestResult| (test.finding.is_some(), test.outcome == Outcome::Pass);
+        let mut worst: BTreeMap<&str, &TestResult> = BTreeMap::new();
+        for test in self.jobs.iter().flat_map(|job| &job.verdict.tests) {
+            let kept = worst.entry(&test.name).or_insert(test);
+            if weight(test) > weight(kept) {
+                *kept = test;
+            }
+        }
+        worst
+    }
+
+    /// What the first cause happened on, or else the first stage.
+    pub fn used(&self) -> Option<&Arc<Used>> {
+        let decisive = self.first_cause().and_then(|(_, job)| job);
+        decisive.into_iter().chain(&self.jobs).find_map(|job| job.used.as_ref())
+    }
+}

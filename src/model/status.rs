@@ -1,0 +1,73 @@
+//! How a daemon stands: the document of `floe status`.
+
+use super::{AgentInfo, AllocationId, Pools, Sweep};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// What a daemon is. It answers this even while it is busy.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Hello {
+    pub version: String,
+    pub url: String,
+    pub host: String,
+    pub pid: u32,
+    /// Whether it is `floe serve`, or else was started on demand.
+    pub standing: bool,
+    pub pools: Pools,
+    /// This state's own work directory.
+    pub workdir: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Status {
+    #[serde(flatten)]
+    pub daemon: Hello,
+    pub sweeps: Vec<SweepStatus>,
+    pub agents: Vec<AgentStatus>,
+    pub allocations: Vec<AllocationStatus>,
+    pub set_aside: Vec<SetAside>,
+    pub schedules: Vec<ScheduleStatus>,
+    /// Why results cannot be stored just now.
+    pub trouble: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SweepStatus {
+    #[serde(flatten)]
+    pub sweep: Sweep,
+    pub running: usize,
+    pub waiting: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AgentStatus {
+    #[serde(flatten)]
+    pub agent: AgentInfo,
+    pub jobs: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AllocationStatus {
+    pub id: AllocationId,
+    pub pool: String,
+    pub state: String,
+    /// Slurm's own id, once it is known.
+    pub job: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SetAside {
+    pub node: String,
+    pub pool: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ScheduleStatus {
+    pub file: PathBuf,
+    pub matrix: Option<String>,
+    pub next: Option<Timestamp>,
+    /// Why it cannot run, or did not when it was last due.
+    pub problem: Option<String>,
+}

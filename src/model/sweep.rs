@@ -1,0 +1,70 @@
+//! A sweep: what it was given, and how it stands.
+
+use super::{Axes, Env, ProcessId, Spec, SweepId, SweepState, TreeKey};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sweep {
+    #[serde(rename = "sweep")]
+    pub id: SweepId,
+    pub matrix: String,
+    pub trial: bool,
+    /// It covers only some of its matrix's cells.
+    pub partial: bool,
+    pub state: SweepState,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub counts: Counts,
+    /// Time that Slurm allocations spent on it.
+    pub node_hours: f64,
+}
+
+/// Cells by their result. Those that a running sweep has not finished are in `cells` alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub cells: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub inconclusive: usize,
+}
+
+/// All that is fixed when a sweep is submitted, besides its cells and its environment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inputs {
+    pub spec: Spec,
+    pub trees: Vec<Tree>,
+    /// The directory below which its cells work.
+    pub workdir: PathBuf,
+    /// The command that it lives and dies with; `None` for a detached or scheduled sweep.
+    pub holder: Option<ProcessId>,
+    /// The most jobs that may run at once.
+    pub jobs: Option<u32>,
+    /// For a trial, the values that it tries.
+    pub tried: Vec<String>,
+}
+
+/// A fixed tree of source, ready to be copied.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tree {
+    pub key: TreeKey,
+    /// Its name among the state's sources: a digest of all that went into it.
+    pub id: String,
+    /// The commit, or the digest of a path's snapshot, before any patch.
+    pub base: String,
+    /// A digest of the patches and reverts; empty for none.
+    pub edits: String,
+}
+
+impl Inputs {
+    pub fn tree_of(&self, cell: &Axes, env: &Env) -> Option<&Tree> {
+        let key = self.spec.tree_key(cell, env).ok()?;
+        self.trees.iter().find(|tree| tree.key == key)
+    }
+
+    pub fn cell_dir(&self, cell: super::CellId, restart: u32) -> PathBuf {
+        self.workdir.join(if restart == 0 { cell.to_string() } else { format!("{cell}.{restart}") })
+    }
+}

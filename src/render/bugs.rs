@@ -1,0 +1,102 @@
+//! The failures of a sweep, grouped into bugs, each with its decisive lines.
+
+use super::text::{Page, bold, brief, paint, safe, some, tests};
+use crate::model::{Bug, CellReport, Finding, Report, count, shell_word};
+use itertools::Itertools;
+
+/// Bugs past the first number get one line each, and those past the second none.
+const IN_FULL: usize = 12;
+const LISTED: usize = 40;
+const EVIDENCE: usize = 6;
+
+pub fn evidence(page: &mut Page, indent: &str, finding: &Finding) {
+    finding.evidence.iter().take(EVIDENCE).for_each(|line| page.quote(&format!("{indent}| "), line));
+    finding.hint.iter().for_each(|hint| page.wrapped(&format!("{indent}hint:  "), hint));
+}
+
+/// `concerns` picks the cells whose bugs are shown.
+pub fn bugs(page: &mut Page, report: &Report, names: &[&str], concerns: impl Fn(&CellReport) -> bool) {
+    let members = |bug: &Bug| bug.cell_ids.iter().map(|id| &report.cells[id.0 as usize]).collect_vec();
+    let shown = (1..).zip(&report.bugs).filter(|(_, bug)| members(bug).into_iter().any(&concerns)).collect_vec();
+    if !shown.is_empty() {
+        page.heading("Bugs");
+    }
+    for (place, (number, bug)) in shown.iter().enumerate().take(LISTED) {
+        let (cells, outcome) = (members(bug), paint(bug.outcome).apply_to(bug.outcome));
+        if place >= IN_FULL {
+            page.quote(&format!("#{number} {outcome} in {}: ", count(bug.cells, "cell")), &bug.summary);
+            continue;
+        }
+        let blame = bug.blame.as_ref().map(|blame| format!(", where {blame}")).unwrap_or_default();
+        page.wrapped(
+            &format!("{} {outcome} ", bold(&format!("#{number}"))),
+            &format!("in {}{blame} [{}]", count(bug.cells, "cell"), bug.signature),
+        );
+        in_full(
+            page,
+            report,
+            names,
+            bug,
+            &cells,
+            cells.iter().find(|cell| concerns(cell) && !cell.known).unwrap_or(&cells[0]),
+        );
+        if place + 1 < shown.len() {
+            page.line("");
+        }
+    }
+    if shown.len() > LISTED {
+        page.line(&format!("and {} more; --json has them all", shown.len() - LISTED));
+    }
+}
+
+fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &[&CellReport], example: &CellReport) {
+    let Some(finding) = example.findings.iter().find(|finding| finding.signature == bug.signature) else { return };
+    page.wrapped("   ", &finding.summary);
+    if example.new_lines.is_empty() {
+        evidence(page, "   ", finding);
+    } else {
+        page.line("   lines that its last passing log lacks:");
+        example.new_lines.iter().for_each(|line| page.quote("   + ", line));
+    }
+    let is_listed = |other: &Finding| report.bugs.iter().any(|bug| bug.signature == other.signature);
+    let others =
+        example.findings.iter().filter(|other| other.outcome == bug.outcome && !is_listed(other)).collect_vec();
+    if !others.is_empty() {
+        page.wrapped("   also:  ", &some(others.iter().map(|other| &other.summary), 2, "; "));
+    }
+    if let Some(own) = example.tests.as_ref().filter(|_| bug.tests > 0) {
+        let hit = own
+            .failed
+            .iter()
+            .filter(|test| test.finding.as_ref().is_some_and(|finding| finding.signature == bug.signature))
+            .collect_vec();
+        let (share, which) = (
+            format!("{} of {}", hit.len(), count(own.failed.len(), "failure")),
+            some(hit.iter().map(|test| &test.name), 4, ", "),
+        );
+        let verb = if hit.len() == 1 { "is" } else { "are" };
+        page.wrapped(
+            "   tests: ",
+            &format!("{share} {verb} this bug, among {}: {which}", tests(own.passed + own.failed.len())),
+        );
+    }
+    let known = cells.iter().filter(|cell| cell.known).collect_vec();
+    if !known.is_empty() {
+        let tickets = known.iter().filter_map(|cell| cell.ticket.as_deref()).unique().join(" ");
+        let part =
+            if known.len() < cells.len() { format!(" (in {} of its cells)", known.len()) } else { String::new() };
+        page.line(&safe(&format!("   known: {}{part}", if tickets.is_empty() { "no ticket" } else { &tickets })));
+    }
+    page.wrapped("   cells: ", &some(cells.iter().map(|cell| brief(&cell.axes, names)), 4, "; "));
+    // These two are for pasting, so they are never wrapped.
+    let cell = brief(&example.axes, names).to_string();
+    let is_plain = cell.chars().all(|c| c.is_ascii_alphanumeric() || "=,._-+/:".contains(c));
+    if !example.stages.is_empty() {
+        page.line(&safe(&format!(
+            "   log:   floe log {} {}",
+            report.sweep.id,
+            if is_plain { cell } else { shell_word(&cell) }
+        )));
+    }
+    example.workdir.iter().for_each(|dir| page.line(&safe(&format!("   kept:  {}", dir.display()))));
+}

@@ -1,0 +1,148 @@
+//! What changed since the baselines, worst first.
+
+use super::text::{Page, brief, paint, some, tests};
+use crate::model::{CellReport, Change, Outcome, Report, Shift, TestsReport, count, duration_text};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+const GROUPS: usize = 25;
+const CELLS: usize = 5;
+
+/// Whether a cell has its place among the changes.
+pub fn is_news(cell: &CellReport) -> bool {
+    matches!(cell.change, Change::Regressed | Change::Changed | Change::Fixed)
+        || cell.change == Change::New && cell.outcome.is_failure()
+}
+
+fn test_changes(report: &TestsReport) -> Option<String> {
+    let regressed = report.regressed.iter().map(|(outcome, names)| {
+        let to = if *outcome == Outcome::RuntimeNan { "NaN".to_owned() } else { outcome.to_string() };
+        format!("{} regressed to {to} ({})", tests(names.len()), some(names.iter(), 3, ", "))
+    });
+    let others =
+        [(&report.fixed, "fixed"), (&report.dropped, "not run")].into_iter().filter(|(names, _)| !names.is_empty());
+    let text = regressed.chain(others.map(|(names, what)| format!("{} {what}", names.len()))).join(", ");
+    (!text.is_empty()).then_some(text)
+}
+
+/// A cell, and what it was compared with if that is not simply itself.
+fn cell_line(cell: &CellReport, names: &[&str]) -> String {
+    let relative = cell.against.as_ref().filter(|against| against.axes.key() != cell.axes.key()).map(|against| {
+        let differing: crate::model::Axes =
+            against.axes.iter().filter(|(name, value)| cell.axes.get(name) != Some(value)).collect();
+        if differing.names().next().is_some() {
+            format!(" (against {differing})")
+        } else {
+            format!(" (against {})", against.axes)
+        }
+    });
+    format!("{}{}", brief(&cell.axes, names), relative.unwrap_or_default())
+}
+
+fn group(page: &mut Page, cells: &[&CellReport], names: &[&str]) {
+    cells.iter().take(CELLS).for_each(|cell| page.wrapped("    ", &cell_line(cell, names)));
+    if cells.len() > CELLS {
+        page.line(&format!("    and {} more", cells.len() - CELLS));
+    }
+}
+
+pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool) {
+    let mut groups: IndexMap<_, Vec<&CellReport>> = IndexMap::new();
+    let is_shown = |cell: &&CellReport| {
+        let lost_tests = cell.tests.as_ref().is_some_and(|tests| !tests.dropped.is_empty());
+        is_news(cell) && (with_new || cell.change != Change::New)
+            || lost_tests
+            || !report.tried.is_empty() && cell.change == Change::StillFailing
+    };
+    for cell in report.cells.iter().filter(is_shown) {
+        let notes = cell.tests.iter().filter_map(test_changes).chain(cell.notes.clone()).collect_vec();
+        let against = cell.against.as_ref().map(|against| (against.sweep, against.outcome));
+        groups
+            .entry((cell.change, cell.known, cell.outcome, against, &cell.signature, cell.further, notes))
+            .or_default()
+            .push(cell);
+    }
+    groups.sort_by_key(|(change, known, ..), cells| (*change, *known, std::cmp::Reverse(cells.len())));
+    if !groups.is_empty() {
+        page.heading("Changes");
+    }
+    for ((change, known, outcome, against, signature, further, notes), cells) in groups.iter().take(GROUPS) {
+        let bug = report
+            .bugs
+            .iter()
+            .position(|bug| Some(&bug.signature) == signature.as_ref())
+            .map(|i| format!(" (#{})", i + 1))
+            .unwrap_or_default();
+        let from = against.map(|(sweep, outcome)| format!("{outcome} in sweep {sweep} -> ")).unwrap_or_default();
+        let further = further
+            .filter(|_| *outcome != Outcome::Pass)
+            .map_or("", |further| if further { ", and got further" } else { ", and got no further" });
+        let style = paint(if *change == Change::Changed { Outcome::Unknown } else { *outcome }).bold();
+        let text = format!(
+            "{}: {from}{outcome}{bug}{further}{}",
+            count(cells.len(), "cell"),
+            if *known { ", known" } else { "" }
+        );
+        page.wrapped(&format!("{} ", style.apply_to(change)), &text);
+        notes.iter().for_each(|note| page.wrapped("  - ", note));
+        group(page, cells, names);
+    }
+    if groups.len() > GROUPS {
+        page.line(&format!(
+            "and {} more; --json has them all",
+            count(groups.values().skip(GROUPS).map(Vec::len).sum(), "cell")
+        ));
+    }
+    asides(page, report, names);
+}
+
+fn shift_text(shift: &Shift) -> String {
+    match (&shift.metric, shift.value) {
+        (None, time) => format!(
+            "stage `{}` took {}, usually {}",
+            shift.stage,
+            duration_text(time.unwrap_or(0.0)),
+            duration_text(shift.usual)
+        ),
+        (Some(metric), Some(value)) => format!("{metric} is {value}, usually {}", shift.usual),
+        (Some(metric), None) => format!("{metric} is no longer printed"),
+    }
+}
+
+fn asides(page: &mut Page, report: &Report, names: &[&str]) {
+    let slower = report.cells.iter().flat_map(|cell| cell.slower.iter().map(move |shift| (cell, shift))).collect_vec();
+    if !slower.is_empty() {
+        page.heading("Slower, or off their metrics");
+        slower.iter().take(GROUPS).for_each(|(cell, shift)| {
+            page.wrapped("  ", &format!("{}: {}", brief(&cell.axes, names), shift_text(shift)))
+        });
+        page.wrapped(
+            "  ",
+            &if slower.len() > GROUPS { format!("and {} more", slower.len() - GROUPS) } else { String::new() },
+        );
+    }
+    let stale = report
+        .cells
+        .iter()
+        .flat_map(|cell| cell.known_now_passing.iter().map(move |entry| (entry, cell)))
+        .into_group_map();
+    if !stale.is_empty() {
+        page.heading("Known failures that now pass: their workarounds can go");
+    }
+    for (entry, cells) in stale.into_iter().sorted_by_key(|(entry, _)| *entry).take(GROUPS) {
+        page.wrapped("  ", entry);
+        group(page, &cells, names);
+    }
+    if !report.removed.is_empty() {
+        page.heading(&format!("Removed from the matrix: {}", count(report.removed.len(), "cell")));
+        page.wrapped(
+            "  ",
+            &some(report.removed.iter().map(|gone| format!("{} (was {})", gone.axes, gone.outcome)), CELLS, "; "),
+        );
+    }
+    let quiet = report.cells.iter().filter(|cell| !is_news(cell) && !cell.notes.is_empty());
+    for (note, cells) in quiet.flat_map(|cell| &cell.notes).counts().into_iter().sorted().take(CELLS) {
+        page.line("");
+        page.wrapped("", &format!("No change in {}, with {note}", count(cells, "cell")));
+    }
+}

@@ -1,0 +1,217 @@
+//! One sweep's cells, each at its stage, and the jobs that wait.
+
+use crate::model::{CellId, Demand, JobId, SweepId};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+/// All that the scheduler knows of how an attempt ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    Succeeded,
+    Failed,
+    /// It failed so that no later stage makes sense, whatever `keep_going` says.
+    Fatal,
+    /// It has a result, but the node is to blame.
+    Spurious(String),
+    /// It has no result, and may still be running somewhere.
+    Lost(String),
+}
+
+pub struct SweepPlan {
+    /// One for each stage.
+    pub demands: Vec<Demand>,
+    /// It runs ahead of the others.
+    pub urgent: bool,
+    /// The most jobs at once.
+    pub cap: Option<u32>,
+    /// Whether its jobs may start.
+    pub active: bool,
+    pub cells: Vec<CellProgress>,
+}
+
+#[derive(Clone, Default)]
+pub struct CellProgress {
+    pub ended: bool,
+    pub restart: u32,
+    pub avoid: Vec<String>,
+    /// The stage, shard and fate of each job that has ended since the cell last started.
+    pub done: Vec<(u32, u32, Fate)>,
+    /// The seconds that each stage took last time.
+    pub expected: Vec<f32>,
+}
+
+#[derive(Clone, Default)]
+struct Cell {
+    ended: bool,
+    /// It ends with its present stage.
+    halting: bool,
+    restart: u32,
+    stage: u32,
+    /// The shards of that stage that have not ended.
+    left: u32,
+    expected: Box<[f32]>,
+}
+
+/// A waiting job. They are ordered by the time that their cell has left to run, longest first.
+type Entry = (Reverse<u64>, CellId, u32);
+
+/// The waiting jobs of one stage, which all make the same demand.
+pub(super) struct Lane {
+    pub demand: Demand,
+    waiting: BTreeSet<Entry>,
+    /// How long its jobs have taken lately.
+    pub pace: Option<f64>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Step {
+    Going,
+    CellEnded,
+}
+
+pub(super) struct Queue {
+    pub urgent: bool,
+    pub cap: Option<u32>,
+    pub active: bool,
+    pub lanes: Vec<Lane>,
+    cells: Vec<Cell>,
+    /// The nodes on which a cell has been lost.
+    pub avoid: HashMap<CellId, Vec<String>>,
+    /// The cells that have not ended, and the attempts that agents hold.
+    pub open: usize,
+    pub out: u32,
+}
+
+impl Lane {
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// Cells and shards, in the order in which they should start.
+    pub fn jobs(&self) -> impl Iterator<Item = (CellId, u32)> {
+        self.waiting.iter().map(|(_, cell, shard)| (*cell, *shard))
+    }
+}
+
+impl Queue {
+    pub fn new(plan: SweepPlan) -> Queue {
+        let SweepPlan { demands, urgent, cap, active, cells } = plan;
+        let lanes = demands.into_iter().map(|demand| Lane { demand, waiting: BTreeSet::new(), pace: None }).collect();
+        let mut queue = Queue {
+            urgent,
+            cap,
+            active,
+            lanes,
+            cells: Vec::with_capacity(cells.len()),
+            avoid: HashMap::new(),
+            open: 0,
+            out: 0,
+        };
+        for (id, progress) in (0..).map(CellId).zip(cells) {
+            let CellProgress { ended, restart, avoid, done, expected } = progress;
+            queue.cells.push(Cell { ended, restart, expected: expected.into(), ..Cell::default() });
+            if !ended {
+                queue.open += 1;
+                queue.avoid.extend((!avoid.is_empty()).then_some((id, avoid)));
+                queue.enter(id, 0);
+                for (stage, shard, fate) in done {
+                    queue.take(id, stage, shard);
+                    queue.advance(id, &fate);
+                }
+            }
+        }
+        queue
+    }
+
+    pub fn cells(&self) -> u32 {
+        self.cells.len() as u32
+    }
+
+    fn entry(&self, cell: CellId, stage: u32, shard: u32) -> Entry {
+        let to_go: f32 = self.cells[cell.0 as usize].expected.iter().skip(stage as usize).sum();
+        // To the quarter second, so that noise does not shuffle quick cells.
+        (Reverse((to_go * 4.0) as u64), cell, shard)
+    }
+
+    fn enter(&mut self, id: CellId, stage: u32) {
+        let shards = self.lanes[stage as usize].demand.shards;
+        let cell = &mut self.cells[id.0 as usize];
+        (cell.stage, cell.left) = (stage, shards);
+        (0..shards).for_each(|shard| self.put(id, stage, shard));
+    }
+
+    pub fn put(&mut self, cell: CellId, stage: u32, shard: u32) {
+        let entry = self.entry(cell, stage, shard);
+        self.lanes[stage as usize].waiting.insert(entry);
+    }
+
+    pub fn take(&mut self, cell: CellId, stage: u32, shard: u32) {
+        let entry = self.entry(cell, stage, shard);
+        self.lanes[stage as usize].waiting.remove(&entry);
+    }
+
+    pub fn job(&self, sweep: SweepId, cell: CellId, shard: u32) -> JobId {
+        let Cell { restart, stage, .. } = self.cells[cell.0 as usize];
+        JobId { sweep, cell, restart, stage, shard }
+    }
+
+    fn withdraw(&mut self, cell: CellId) {
+        let stage = self.cells[cell.0 as usize].stage;
+        (0..self.lanes[stage as usize].demand.shards).for_each(|shard| self.take(cell, stage, shard));
+    }
+
+    pub fn finish(&mut self, job: JobId, fate: &Fate, seconds: f64) -> Step {
+        let pace = &mut self.lanes[job.stage as usize].pace;
+        // Quick to learn that jobs are slow, and slow to believe that they are quick.
+        *pace = Some(pace.map_or(seconds, |pace| seconds.max(0.75 * pace + 0.25 * seconds)));
+        self.advance(job.cell, fate)
+    }
+
+    fn advance(&mut self, id: CellId, fate: &Fate) -> Step {
+        let cell = &mut self.cells[id.0 as usize];
+        cell.left -= 1;
+        cell.halting |= match fate {
+            Fate::Succeeded => false,
+            Fate::Failed => !self.lanes[cell.stage as usize].demand.keep_going,
+            Fate::Fatal | Fate::Spurious(_) | Fate::Lost(_) => true,
+        };
+        let next = cell.stage + 1;
+        if cell.left > 0 {
+            Step::Going
+        } else if cell.halting || next as usize == self.lanes.len() {
+            self.abandon(id);
+            Step::CellEnded
+        } else {
+            self.enter(id, next);
+            Step::Going
+        }
+    }
+
+    /// Starts a cell over, and gives the nodes that it now avoids.
+    pub fn restart(&mut self, id: CellId, node: String) -> Vec<String> {
+        self.withdraw(id);
+        let cell = &mut self.cells[id.0 as usize];
+        (cell.restart, cell.halting) = (cell.restart + 1, false);
+        self.enter(id, 0);
+        let avoid = self.avoid.entry(id).or_default();
+        avoid.push(node);
+        avoid.clone()
+    }
+
+    /// Ends a cell, unless it has ended, and gives the number of its last start.
+    pub fn abandon(&mut self, id: CellId) -> Option<u32> {
+        if std::mem::replace(&mut self.cells[id.0 as usize].ended, true) {
+            return None;
+        }
+        self.withdraw(id);
+        self.avoid.remove(&id);
+        self.open -= 1;
+        Some(self.cells[id.0 as usize].restart)
+    }
+
+    /// The cells that wait in a pool and avoid some nodes.
+    pub fn avoiders(&self, pool: &str) -> impl Iterator<Item = &String> {
+        let in_pool = move |cell: &CellId| self.lanes[self.cells[cell.0 as usize].stage as usize].demand.pool == pool;
+        self.avoid.iter().filter(move |(cell, _)| in_pool(cell)).flat_map(|(_, nodes)| nodes)
+    }
+}

@@ -1,0 +1,82 @@
+//! Copies a directory of source without the builds that were done in it.
+//!
+//! An object file that `make` finds up to date would give a green cell that never used its compiler.
+
+use crate::host;
+use crate::model::count;
+use anyhow::Result;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+/// Fills `to`, and gives the digest of its contents.
+pub fn take(
+    from: &Path,
+    to: &Path,
+    shunned: &[PathBuf],
+    ignored: &HashSet<PathBuf>,
+    notes: &mut Vec<String>,
+) -> Result<String> {
+    // These remember the compiler, and the directory, of an earlier build.
+    let is_cache = |path: &Path| {
+        path.ends_with("CMakeCache.txt") || path.ends_with("CMakeFiles") || path.ends_with("config.cache")
+    };
+    host::copy_tree(from, to, &|path| {
+        !shunned.iter().any(|dir| dir == path) && !ignored.contains(path) && !is_cache(path)
+    })?;
+    let left_out = ignored.iter().filter(|path| !shunned.iter().any(|dir| dir.starts_with(path)));
+    if let Some(example) = left_out.clone().min().and_then(|path| path.strip_prefix(from).ok()) {
+        notes.push(format!(
+            "the copy of the source leaves out {} that git ignores, such as {}",
+            count(left_out.count(), "path"),
+            example.display()
+        ));
+    }
+    let mut hasher = blake3::Hasher::new();
+    settle(from, to, Path::new(""), &mut hasher)?;
+    Ok(hasher.finalize().to_hex()[..12].to_owned())
+}
+
+/// Hashes one directory of the copy, dates its compiled files back, and mends its links.
+fn settle(original: &Path, root: &Path, below: &Path, hasher: &mut blake3::Hasher) -> Result<()> {
+    for path in host::entries(&root.join(below)) {
+        let (relative, metadata) = (path.strip_prefix(root)?, path.symlink_metadata()?);
+        if relative == Path::new(".git") {
+            // Only its commit matters: git rewrites the index even when it just looks.
+            hasher.update(&fs::read(path.join("logs/HEAD")).unwrap_or_default());
+            continue;
+        }
+        hasher.update(relative.as_os_str().as_bytes()).update(&[0]);
+        if metadata.is_dir() {
+            settle(original, root, relative, hasher)?;
+        } else if metadata.is_symlink() {
+            let target = relink(original, relative).unwrap_or(fs::read_link(&path)?);
+            fs::remove_file(&path)?;
+            std::os::unix::fs::symlink(&target, &path)?;
+            hasher.update(target.as_os_str().as_bytes());
+        } else {
+            let (mut file, mut start) = (File::open(&path)?, Vec::new());
+            (&mut file).take(8).read_to_end(&mut start)?;
+            let compiled = [&b"\x7fELF"[..], b"!<arch>", b"BC\xc0\xde"].iter().any(|magic| start.starts_with(magic));
+            if compiled || path.extension().is_some_and(|extension| extension == "mod" || extension == "smod") {
+                file.set_modified(UNIX_EPOCH + Duration::from_secs(1))?;
+            }
+            let executable = u8::from(metadata.permissions().mode() & 0o100 != 0);
+            hasher.update(&[executable]).update(&metadata.len().to_le_bytes()).update(&start).update_reader(file)?;
+        }
+    }
+    Ok(())
+}
+
+/// Where a link must point from a copy: into the copy if it led into the source, and else to
+/// the same place as before.
+fn relink(original: &Path, link: &Path) -> Option<PathBuf> {
+    let target = original.join(link).canonicalize().ok()?;
+    Some(match target.strip_prefix(original) {
+        Ok(inside) => link.ancestors().skip(2).map(|_| Path::new("..")).chain([Path::new("."), inside]).collect(),
+        Err(_) => target,
+    })
+}

@@ -1,0 +1,58 @@
+//! Looks back over a matrix's earlier results.
+
+use super::database::Store;
+use crate::model::{Axes, CellId, SweepId};
+use anyhow::Result;
+
+/// A cell of a sweep.
+pub type Located = (SweepId, CellId);
+
+/// Which results of a cell are wanted.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// Conclusive, and not of a trial.
+    Baselines,
+    /// Of those, the passes.
+    Passes,
+    /// Every one that has ended.
+    All,
+}
+
+impl Store {
+    /// A cell's results in the sweeps before one, the newest first.
+    pub fn earlier(
+        &self,
+        matrix: &str,
+        axes: &Axes,
+        before: SweepId,
+        reach: Reach,
+        limit: u32,
+    ) -> Result<Vec<Located>> {
+        let condition = match reach {
+            Reach::Baselines => "baseline",
+            Reach::Passes => "baseline AND outcome = 'pass'",
+            Reach::All => "(outcome IS NOT NULL OR (SELECT state FROM sweeps WHERE id = sweep) != 'running')",
+        };
+        let sql = format!(
+            "SELECT sweep, cell FROM cells WHERE key = (SELECT id FROM keys WHERE matrix = ? AND key = ?) AND sweep < ? AND {condition}
+             ORDER BY sweep DESC LIMIT ?"
+        );
+        self.all(&sql, (matrix, axes.key(), before.0, limit), |row| Ok((SweepId(row.get(0)?), CellId(row.get(1)?))))
+    }
+
+    /// For each cell that a matrix has ever had, its last baseline before a sweep.
+    pub fn baselines(&self, matrix: &str, before: SweepId) -> Result<Vec<(Located, Axes)>> {
+        let sql = "SELECT cells.sweep, cells.cell, cells.axes FROM keys CROSS JOIN cells ON cells.key = keys.id AND cells.sweep =
+                     (SELECT sweep FROM cells WHERE key = keys.id AND sweep < ?2 AND baseline ORDER BY sweep DESC LIMIT 1)
+                   WHERE keys.matrix = ?1";
+        self.all(sql, (matrix, before.0), |row| {
+            Ok(((SweepId(row.get(0)?), CellId(row.get(1)?)), super::database::from_json(row, 2)?))
+        })
+    }
+
+    /// Every cell that a matrix has had, in trials too, as it was last written.
+    pub fn known_cells(&self, matrix: &str) -> Result<Vec<Axes>> {
+        let sql = "SELECT (SELECT axes FROM cells WHERE key = keys.id ORDER BY sweep DESC LIMIT 1) FROM keys WHERE matrix = ? ORDER BY id";
+        self.all(sql, [matrix], |row| super::database::from_json(row, 0))
+    }
+}

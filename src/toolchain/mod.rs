@@ -1,0 +1,11 @@
+//! Module commands, and the proof that they gave what was asked.
+
+mod culprit;
+mod modules;
+mod probes;
+mod proof;
+mod queries;
+
+pub use modules::{LoadError, ModuleSystem};
+pub use proof::{Prover, Request, changed_modules, check};
+pub use queries::Queries;
