@@ -128,7 +128,9 @@ rules:
     examples:
       - {log: "gfortran-13: error: unrecognized command-line option '-hacc'", facts: {tool: gfortran-13}}
   - id: nag-xl.error
-    match: '^\s*(?:Fatal )?Error: (?P<file>%{source}), line (?P<line>\d+): (?P<message>.*)|^\s*"(?P<file_2>[^"]+)", line (?P<line_2>\d+)\.\d+: \d+-\d+ \([SU]\) (?P<message_2>.*)'
+    match: '^\s*(?:Fatal )?Error: (?P<file>\S+), line (?P<line>\d+): (?P<message>.*)|: \d+-\d+ \([SU]\) (?P<message_2>.*)'
+    also: '"(?P<file>[^"]+)", line (?P<line>\d+)\.'
+    needs: file
     unless: '(?i)internal compiler'
     outcome: compile-error
     kinds: *building
