@@ -1,5 +1,42 @@
-# make, ninja and preprocessors. Their report that a command failed explains nothing, and has no rule.
+# make, ninja and preprocessors. Their bare report that a command failed explains nothing.
 rules:
+  # The target tells what kind of step failed, but only a diagnostic tells that the step itself is to blame.
+  - id: make.step-failed
+    match: '%{make}: \*\*\* \[(?:.*: )?(?P<target>[^\s\]]+)\] (?:Error|Fehler|Erreur) (?P<status>\d+)|ninja: build stopped: subcommand failed'
+    unless: '\(ignored\)| (?:70|12[67]|13\d)\s*$'
+    outcome: compile-error
+    rank: last-resort
+    kinds: [build, test]
+    before: 40
+    also: ['(?P<file>[^\s\[]+)\.(?P<step>l?o|obj|mod)\] ']
+    above:
+      - '^FAILED: (?:\[code=\d+\] )?(?P<file>\S+)\.(?P<step>o)\b|^FAILED: '
+      - '(?P<veto>Permission denied|not found\s*$)|(?P<diagnostic>(?i:\b(?:error|fatal|severe)\b ?[:#(]).*|compilation (?:terminated|aborted).*)|\*\*\* \[|Building \w+ object'
+      - '%{in_probe}'
+    needs: [step, diagnostic]
+    summary: '{file} does not compile: {diagnostic}'
+    signature: '{file} {diagnostic}'
+    examples:
+      - {log: "tides.F90, 12: Severe: no such kind\nmake: *** [Makefile:4: tides.o] Error 1", kind: build, facts: {file: tides}}
+      - {log: "make: *** [Makefile:4: tides.o] Error 1", kind: build, exit: 2, outcome: unknown}
+  - id: make.compiler-status
+    match: '%{make}: \*\*\* \[(?:.*: )?(?P<file>[^\s\]]+)\.o\] Error (?:(?P<status>70|13[2-69])|(?P<killed>137))\s*$'
+    outcome: compile-ice
+    rank: last-resort
+    instead: {killed: out-of-memory}
+    summary: ['the compiler crashed on {file}, with status {status}', 'the compiler was killed on {file}, as when memory runs out']
+    signature: '{file}'
+    examples:
+      - log: "make: *** [Makefile:4: tides.o] Error 139"
+  - id: make.preprocessor
+    match: '(?P<message>.*\bFypp(?:Fatal|Stop)\w*.*)|Error generating file\s*$'
+    outcome: compile-error
+    rank: last-resort
+    kinds: [build, test]
+    summary: ['a source file could not be translated: {message}', a source file could not be translated]
+    signature: '{message}'
+    examples:
+      - log: "error: no macro 'ebb' [FyppFatalError]"
   - id: make.no-rule
     match: '\*\*\* (?P<message>No rule to make target .*?)(?:\.  Stop)?\.?\s*$|ninja: error: (?P<message_2>.*missing and no known rule to make it|dependency cycle.*)'
     outcome: compile-error

@@ -87,7 +87,7 @@ rules:
       - log: '"/opt/cce/bin/cce_omp_offload_linker" was terminated due to receipt of signal 06:  Aborted.'
         outcome: device-link-crash
   - id: cce.backtrace
-    match: 'Creating internal compiler error backtrace|ftn-2116 \w+: INTERNAL|Error detected\s+::|Optimizer built\s+::|pdgcs_internal_error|Compiler hash\s+::'
+    match: 'Creating internal compiler error backtrace|ftn-2116 \w+: INTERNAL|Error detected\s+::|Optimizer built\s+::|pdgcs_internal_error|Compiler hash\s+::|/pdgcs/\w+\.c:\d|PDGCS_do_proc'
     outcome: compile-ice
     rank: last-resort
     after: 40
@@ -114,6 +114,17 @@ rules:
           ftn-113 ftn: ERROR EBB, File = tides.F90, Line = 20, Column = 7
             IMPLICIT NONE is specified in the local scope, therefore an explicit type must be specified for data object "DEPTH".
         facts: {function: EBB, line: "20"}
+  - id: cce.offload-linker
+    match: '(?P<tool>cce_omp_offload_linker): (?P<message>\S.*)'
+    unless: ['%{warning}', 'Assertion']
+    outcome: device-link-error
+    rank: symptom
+    kinds: *building
+    after: 20
+    below: '(?P<veto>Stack dump:|due to receipt of signal)'
+    summary: 'the device link failed: {message}'
+    examples:
+      - log: "/cce/bin/cce_omp_offload_linker: cannot read tides.o"
   - id: cce.module-errors
     match: 'ftn-855 (?P<tool>\w+): ERROR|Cray Fortran : [1-9]\d* errors'
     outcome: compile-error
@@ -130,7 +141,8 @@ rules:
     kinds: [build, test]
     passing: true
     after: 3
-    below: '^\s*(?P<message>\S.*)'
+    below: ['^\s*(?P<message>\S.*)', '%{expected_crash}']
+    instead: {expected: pass}
     summary: ['the Cray Fortran library stopped with lib-{code}: {message}', 'the Cray Fortran library stopped with lib-{code}']
     signature: 'lib {code}'
     examples:

@@ -51,10 +51,12 @@ rules:
     examples:
       - log: 'meson.build:9:0: ERROR: Dependency "fftw3" not found, tried pkgconfig'
   - id: configure.stopped
-    match: '(?P<message>Configuring incomplete, errors occurred|CMake Generate step failed|UNABLE to CONFIGURE with GIVEN OPTIONS|See .config\.log. for more details|Could NOT find \w+ \(missing.*|is not able to compile a simple test program|No CMAKE_\w+_COMPILER could be found|No matching distribution found for.*|No solution found when resolving.*|ERROR: Unknown compiler.*|Failed to compile an? \w+ test program|autoreconf: (?:error: )?\S+ failed.*|configure: line \d+: syntax error.*)'
+    match: '(?P<message>Configuring incomplete, errors occurred|CMake Generate step failed|UNABLE to CONFIGURE with GIVEN OPTIONS|See .config\.log. for more details|Could NOT find \w+ \(missing.*|is not able to compile a simple test program|No CMAKE_\w+_COMPILER could be found|No matching distribution found for.*|No solution found when resolving.*|ERROR: Unknown compiler.*|Failed to compile an? \w+ test program|autoreconf: (?:error: )?\S+ failed.*|configure: line \d+: syntax error.*|/configure aborting|^\s*''\S*/configure'' ''--.*|\b[Cc]onfigure (?:step |script )?failed\b.*|Failed to configure the .*|One of compilers testing failed|Could not find a package configuration file provided by.*|Error: (?:failed to concretize|concretization failed).*|CMAKE_\w+_COMPILER not set, after)'
     unless: '^\s*-- Could NOT'
     outcome: configure-error
     rank: symptom
+    above: '(?P<veto>CMake Warning)'
+    before: 6
     summary: 'configuring failed: {message}'
     examples:
       - log: "-- Configuring incomplete, errors occurred!"

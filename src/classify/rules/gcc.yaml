@@ -43,7 +43,7 @@ rules:
         outcome: device-link-crash
       - {log: "conftest.c:8:3: internal compiler error: Segmentation fault", outcome: pass}
   - id: gcc.ice-remains
-    match: '(?i)internal compiler error\b|Please submit a full bug report|internal error -- please report|confused by earlier errors|(?-i:(?P<signal>%{crash_signal}) signal terminated program (?P<tool>\S+))'
+    match: '(?i)internal compiler error\b|Please submit a full bug report|internal error -- please report|confused by earlier errors|(?-i:(?P<signal>%{crash_signal}) signal terminated program (?P<tool>\S+))|Internal Error at \(1\)|(?-i:^\s*Panic: \S+|^0x[0-9a-f]+ (?:crash_signal|internal_error|fancy_abort|gfc_\w+\()|^\s*during (?:GIMPLE|RTL|IPA) pass: (?P<pass>\S+))|Please include the complete backtrace with any bug'
     unless: ['%{quoted}', '\bconftest\.']
     outcome: compile-ice
     rank: last-resort
@@ -89,8 +89,9 @@ rules:
     outcome: compile-error
     kinds: *building
     before: 4
-    also: '%{in_probe}'
+    also: ['%{in_probe}', '(?P<device>\.(?:amdgcn-amd-amdhsa|nvptx64-nvidia-cuda)\.\w+\S*\.s:\d)']
     above: ['%{gcc_function}', '%{in_probe}']
+    instead: {device: device-link-error}
     summary: '{file} does not compile: {message}'
     signature: '{file} {message}'
     examples:

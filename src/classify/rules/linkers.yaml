@@ -153,3 +153,18 @@ rules:
     signature: '{reason}'
     examples:
       - log: "collect2: error: ld returned 1 exit status"
+  - id: lld.remains
+    match: '^\s*>>> (?:referenced by|defined (?:at|in)) (?P<message>.*)'
+    outcome: link-error
+    rank: last-resort
+    kinds: *building
+    once: true
+    before: 6
+    also: '%{referenced_on_device}'
+    above: ['%{in_probe}', '(?P<veto>warning: )']
+    below: *lld_below
+    instead: *device
+    summary: 'the link failed on a symbol of {message}'
+    examples:
+      - log: ">>> referenced by tides.o:(ebb_)"
+      - {log: ">>> referenced by tides-gfx90a.o:(ebb)", outcome: device-link-error}

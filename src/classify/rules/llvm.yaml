@@ -45,6 +45,7 @@ rules:
       - 'on function [''"]@?"?(?P<function>[^''"]+?)(?:\$ck_L(?P<line>\d+)[^''"]*)?[''"]'
       - '(?:Generating code for declaration|parsing function body|instantiating function definition) ''(?P<function>[^'']+)'
       - '(?P<tool>\S+): error: (?P<wrapped>''(?:clang|llc|opt|lld|ld\.lld)'' failed|amdgcn-link command failed)'
+      - '(?P<linking>\$ck_L\d|lld::elf::|/bin/(?:llc|lld|ld\.lld|clang-linker-wrapper)(?:\+0x|\[0x)|/cce-clang/\S*/opt\+0x|error: (?:amdgcn-link|llvm-link) command failed)'
       - '^\s*#\d+ 0x\w+ (?P<frame>(?:clang|Fortran|fir|mlir)::[\w:]+|(?:llvm|\(anonymous namespace\))::(?:[A-BD-Z]|C[^r])[\w:]+)'
     instead: {device: device-link-crash, wrapped: device-link-crash, compiling: compile-ice, host_link: link-error, linking: device-link-crash}
     covers: [cce.terminated, nvhpc.terminated, intel.ice]
@@ -119,7 +120,7 @@ rules:
     after: 60
     also: ['%{assertion}', '%{llvm_fatal}', '%{unreachable_at}', '^\s*(?:\S*/)?(?P<tool>(?P<device>%{lld}|llc|llvm-link|clang-linker-wrapper)|%{llvm_tool}): ', '(?P<compiling>(?:^|/)%{compiler}: |error in backend|fatal internal error)']
     above: ['%{compiled_file}', '%{latest_step}']
-    below: ['^[Ii]n function:? (?P<function>[^\s''"]+)\s*$', '%{device_link_failed}']
+    below: ['^[Ii]n function:? (?P<function>[^\s''"]+)\s*$', '%{device_link_failed}', '%{failed_source}']
     instead: {device: device-link-crash, compiling: compile-ice, linking: device-link-crash}
     covers: [cce.terminated, nvhpc.terminated, cuda.died]
     set: {tool: LLVM}
@@ -163,20 +164,37 @@ rules:
     examples:
       - log: "flang: error: unable to execute command: Segmentation fault (core dumped)"
   - id: llvm.crash-remains
-    match: 'PLEASE (?:submit a bug report to|append the compiler options)|PLEASE ATTACH THE FOLLOWING FILES|llvm::sys::PrintStackTrace|#\d+ 0x\w+ .*(?:Fortran::frontend::|clang::CompilerInstance::|llvm::legacy::PassManagerImpl::|llvm::FPPassManager::|lld::elf::)|Running pass ''(?P<pass>[^'']+)'' on function ''@?"?(?P<function>[^''"]+)|Bad machine code: '
+    match: 'PLEASE (?:submit a bug report to|append the compiler options)|PLEASE ATTACH THE FOLLOWING FILES|llvm::sys::PrintStackTrace|#\d+ 0x\w+ .*(?:Fortran::frontend::|clang::CompilerInstance::|llvm::legacy::PassManagerImpl::|llvm::FPPassManager::|lld::elf::)|Running pass ''(?P<pass>[^'']+)'' on function ''@?"?(?P<function>[^''"]+)|Bad machine code: |Running pass ''[^'']+'' on module ''[^'']+''\.?\s*$'
     outcome: compile-ice
     rank: symptom
     after: 40
-    also: ['/bin/(?P<device>llc|lld|ld\.lld|clang-linker-wrapper)\+0x']
+    also: ['(?P<linking>lld::elf::|llvm::lto::)', '(?P<linking>\$ck_L\d)', '/bin/(?P<device>llc|lld|ld\.lld|clang-linker-wrapper)\+0x']
     furthest: 'Running pass [''"](?P<pass>[^''"<]+)'
-    above: 'Program arguments: (?:(?P<tool>(?:\S*/)?(?P<device>%{lld}|llc|opt)) .*%{gpu_target}|(?P<tool_2>\S+))'
+    above: 'Program arguments: (?:(?P<tool>(?:\S*/)?(?P<device>%{lld}|llc|opt)) .*%{gpu_target}|(?P<tool_2>%{path}/%{compiler})(?P<compiling>) |(?P<tool_3>\S+))'
     below: *stack_dump
-    instead: {device: device-link-crash, wrapped: device-link-crash}
+    instead: {device: device-link-crash, wrapped: device-link-crash, compiling: compile-ice, linking: device-link-crash}
     set: {tool: LLVM}
+    once: true
     summary: *crash_summary
     signature: *crash_signature
     examples:
       - log: "PLEASE submit a bug report to https://example.org/ and include the crash backtrace."
+  - id: llvm.frames
+    match: '0x\w+ .*\b(?P<frame>(?:Fortran::(?:lower|semantics|evaluate|parser)|clang::(?:CodeGen|Sema|Parser)|llvm::(?:SelectionDAG\w*|MachineFunctionPass|PassManager)|mlir::\w+)::[\w:]+)|PrintStackTraceSignalHandler|/(?P<tool>llc|opt|lld|clang(?:\+\+|-\d+)?|flang(?:-new|-\d+)?|xfortcom|fortcom)(?:\+0x|\[0x|\(_Z)|note: diagnostic msg: '
+    outcome: compile-ice
+    rank: last-resort
+    kinds: *building
+    once: true
+    after: 60
+    also: &frame_of '(?P<device>/bin/(?:llc|lld|ld\.lld|clang-linker-wrapper)(?:\+0x|\[0x|\()|/cce-clang/\S*/opt\+0x)'
+    below: [*frame_of, '%{device_link_failed}', '%{failed_source}']
+    instead: {device: device-link-crash}
+    set: {tool: LLVM}
+    summary: *crash_summary
+    signature: *crash_signature
+    examples:
+      - log: "#9 0x00401a2b Fortran::semantics::CheckTides(int) (flang+0x1a2b)"
+      - {log: "/opt/gpu/bin/llc[0x401a2b]", outcome: device-link-crash}
   - id: llvm.device-link-failed
     match: '(?P<tool>[\w.+-]+): error: (?P<message>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|sycl-link|spirv-link|gen compiler) command failed)|(?:clang-(?:nvlink-|linker-|offload-)(?:wrapper|bundler|packager)|llvm-link(?:-\d+)?): (?:error: |Not enough)(?P<message_2>.*)|error: (?P<message_3>Linking globals named.*)'
     unless: '''(?:ld|ld\.bfd|ld\.gold|ld\.lld)'' failed'
@@ -208,7 +226,7 @@ rules:
     examples:
       - log: "error: local memory (70000) exceeds limit (65536) in function 'sweep'"
   - id: llvm.errors-generated
-    match: '\d+ errors? generated|error: (?:Semantic errors in|Could not (?:parse|scan)) (?P<file>\S+)|\d+ (?:catastrophic )?errors? detected in the compilation of|warnings being treated as errors|^\s*fatal error: (?P<message>.*)'
+    match: '\d+ errors? generated|error: (?:Semantic errors in|Could not (?:parse|scan)) (?P<file>\S+)|\d+ (?:catastrophic )?errors? detected in the compilation of|warnings being treated as errors|^\s*fatal error: (?P<message>.*)|error: (?P<message_2>(?:ptxas|assembler|fatbinary|\w+ frontend) command failed with exit code (?:1|255)\b)|(?P<message_3>Error generating accelerator code.*|Error limit reached|too many errors emitted|Compilation failed for file .*)'
     outcome: compile-error
     rank: symptom
     kinds: *building

@@ -64,7 +64,7 @@ rules:
     examples:
       - {log: "NVFORTRAN-S-0038-Symbol, depth, has not been explicitly declared (tides.f90: 20)", facts: {line: "20"}}
   - id: nvhpc.driver
-    match: '\b(?P<tool>(?:nv|pg)[\w+]+)-(?:Error|Fatal)-(?P<message>.*)|(?P<tool_2>\w+acclnk): (?P<message_2>child process exit status \d+: \S*(?:nvdd|nvd|nvlink))|(?P<tool_3>(?:NV|PG)[\w+]+)/\S+ \w+ \S+ (?P<message_3>compilation (?:aborted|completed with severe errors))'
+    match: '\b(?P<tool>(?:nv|pg)[\w+]+)-(?:Error|Fatal)-(?P<message>.*)|(?P<tool_2>\w+acclnk): (?P<message_2>child process exit status \d+: \S*(?:nvdd|nvd|nvlink))|(?P<tool_3>(?:NV|PG)[\w+]+)/\S+ \w+ \S+ (?P<message_3>compilation (?:aborted|completed with severe errors))|(?P<message_4>\b[1-9]\d* severes, +\d+ fatal|severes, +[1-9]\d* fatal) for (?P<function>\w+)'
     outcome: compile-error
     rank: symptom
     kinds: *building
@@ -84,7 +84,7 @@ rules:
       - log: '"src/mesh.cpp", line 31: internal error: assertion failed: lower_expr: bad kind (lower_il.c, line 900)'
   - id: edg.error
     match: '(?:"(?P<file>[^"]+)", line (?P<line>\d+)(?:\.\d+)?|(?P<file_2>%{path})\((?P<line_2>\d+)(?:,\d+)?\)(?: \(col\. \d+\))?): (?:catastrophic |fatal )?error(?: #[\w-]+)?: ?(?P<message>.*)|^\s*(?:catastrophic )?error #\d+: (?P<message_2>.*)'
-    unless: '(?i)internal compiler error'
+    unless: ['(?i)internal compiler error', 'error: in ".*": ']
     outcome: compile-error
     kinds: *building
     also: '%{in_probe}'

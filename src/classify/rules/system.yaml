@@ -17,7 +17,7 @@ rules:
       - {log: "grid.c:3:1: error: expected ';'\n/usr/bin/ld: final link failed: Disk quota exceeded", findings: 2}
       - {log: "   12 |   puts(\"No space left on device\");", exit: 1, outcome: unknown}
   - id: system.file-system
-    match: '(?P<message>Stale (?:NFS )?file handle|Input/output error|Cannot send after transport endpoint shutdown|Transport endpoint is not connected|Remote I/O error)'
+    match: '(?P<message>Stale (?:NFS )?file handle|Input/output error|Cannot send after transport endpoint shutdown|Transport endpoint is not connected|Remote I/O error|Structure needs cleaning|Communication error on send)'
     unless: ['%{quoted}', '%{warning}', 'MPI|OFI|UCX']
     outcome: infra
     covers: [llvm.crash, llvm.fatal, gcc.ice]
@@ -34,7 +34,7 @@ rules:
       - log: "gcc: fatal error: cannot execute 'cc1': vfork: Resource temporarily unavailable"
       - log: "gcc: internal compiler error: File size limit exceeded signal terminated program cc1"
   - id: system.write-failed
-    match: '(?P<message>\b(?:cp|mv|tar|ar|ranlib|install|cat|dd|tee): (?:error writing|write error|failed to (?:close|extend))|[Cc]annot create temporary file|unable to make temporary file|(?:mkdir|cp|install|touch): cannot (?:create|touch) .*Permission denied)'
+    match: '(?P<message>\b(?:cp|mv|tar|ar|ranlib|install|cat|dd|tee): (?:error writing|write error|failed to (?:close|extend))|[Cc]annot create temporary file|unable to make temporary file|(?:mkdir|cp|install|touch): cannot (?:create|touch) .*Permission denied)|(?P<message_2>File locking failed in ADIOI|unable to lock (?:the )?file, errno|No locks available|getcwd(?:\(\))?:? (?:failed|cannot access parent))'
     unless: '%{quoted}'
     outcome: infra
     rank: last-resort
@@ -109,7 +109,7 @@ rules:
     examples:
       - {log: "HIP error at src/pool.cpp:88: hipErrorOutOfMemory", facts: {line: "88"}}
   - id: system.memory
-    match: '(?i:out of memory|memory exhausted|cannot allocate memory|insufficient (?:virtual )?memory|not enough memory|unable to request more memory|memory allocation (?:failed|failure|error)|(?:failed|unable) to allocate (?:\w+ )?memory|(?:failed|unable) to allocate [\d.e+]+ ?(?:bytes|[kmgt]i?b\b)|could(?: not|n''t) allocate (?:enough )?memory|ran out of virtual memory|allocation would exceed memory limit)|memory space failed to allocate|::allocate\b.* FAILED|std::bad_alloc|St9bad_alloc|\bMemoryError\b|OutOfMemoryError|Error allocating \d+ bytes|lib-4205 |Sanitizer: (?:out-of-memory|allocator is out of)|mmap.{0,30}ENOMEM'
+    match: '(?i:out of memory|memory exhausted|cannot allocate memory|insufficient (?:virtual )?memory|not enough memory|unable to request more memory|memory allocation (?:failed|failure|error)|(?:failed|unable) to allocate (?:\w+ )?memory|(?:failed|unable) to allocate [\d.e+]+ ?(?:bytes|[kmgt]i?b\b)|could(?: not|n''t) allocate (?:enough )?memory|ran out of virtual memory|allocation would exceed memory limit)|memory space failed to allocate|::allocate\b.* FAILED|(?i:\bOUT_OF_MEMORY\b.*\d:\d|allocation of \d+ bytes failed|\b(?:malloc|calloc|realloc|posix_memalign)(?:\(\))? (?:has )?(?:failed|returned null)|(?:cannot|can''t|could not) allocate \d+ ?(?:bytes|[kmg]i?b\b)|insufficient (?:\w+ )?memory (?:to|for))|gend Hauptspeicher|Speicher ersch|Ne peut allouer de la m|can''t allocate region|std::bad_alloc|St9bad_alloc|\bMemoryError\b|OutOfMemoryError|Error allocating \d+ bytes|lib-4205 |Sanitizer: (?:out-of-memory|allocator is out of)|mmap.{0,30}ENOMEM'
     unless: ['%{quoted}', '%{warning}', 'static TLS|ibv_\w+|checking |undefined (?:reference|symbol)|error: .*''(?:class )?std::bad_alloc|(?i:\b(?:if|may|might|no|when) (?:\w+ ){0,4}out of memory)']
     outcome: out-of-memory
     after: 40
@@ -123,7 +123,7 @@ rules:
       - log: "terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc"
       - log: "lib-4205 : UNRECOVERABLE library error\n  The program was unable to request more memory space."
   - id: system.killed
-    match: '(?:line \d+: +\d+ |^\s*|tasks? [\d,-]+: )Killed(?:\s\s|\s*$| +\S*/)|exited on signal 9 |KILLED BY SIGNAL: 9 |EXIT STRING: Killed|EXIT CODE: (?:9|137)\b|exit signal Killed|terminated with signal 9\b|died from signal 9\b|Subprocess killed|Child killed'
+    match: '(?:line \d+: +\d+ |^\s*|tasks? [\d,-]+: )Killed(?:\s\s|\s*$| +\S*/)|exited on signal 9 |KILLED BY SIGNAL: 9 |EXIT STRING: Killed|EXIT CODE: (?:9|137)\b|exit signal Killed|terminated with signal 9\b|died from signal 9\b|Subprocess killed|Child killed|(?:terminated|[Kk]illed) by signal:? (?:9\b|SIGKILL)|died with <Signals\.SIGKILL|State[:=] ?OUT_OF_MEMORY'
     outcome: out-of-memory
     # A launcher also kills the ranks that outlive a failed one.
     rank: last-resort

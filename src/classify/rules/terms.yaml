@@ -28,6 +28,8 @@ terms:
   gnu_frame_place: '^\s*at (?P<file>\S+\.%{fortran_suffix}):(?P<line>\d+)'
   intel_frame: '^\S+\s+[0-9A-F]{16}\s+(?P<function>\S+)\s+(?P<line>\d+)\s+(?P<file>\S+)'
 
+  # A crash that its test asked for. The other alternatives end the search at the end of the test.
+  expected_crash: '(?P<expected>Test +#\d+: .*\. +Passed |^\[ +OK \] \S*[Dd]eath)|Test +#\d+: |^\[ +(?:FAILED|RUN) +\]|^\s*Start +\d+: '
   # Source text and commands may hold any words at all.
   quoted: '^\s*\d*\s+\|(?: |$)|^\s*(?:\++ |//|/\*|!|# ?(?:define|if|include|error|pragma)\b|(?i:if ?\(|else\b|call \w+ ?\(|print ?\*|write ?\(|return\b)|(?:f?printf|echo|throw|raise)\b)|\);\s*$'
   warning: '(?i)\b(?:warning|warn|remark)\b|: note:'

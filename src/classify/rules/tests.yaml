@@ -10,7 +10,7 @@ rules:
     examples:
       - log: "2/2 Test #2: dam_break ......***Timeout  60.01 sec"
   - id: tests.timeout
-    match: 'exceeded the maximum execution time|execution took longer than \w+ seconds|timeout: sending signal|time limit for this job has been reached|APPLICATION TIMED OUT|due to env var MPIEXEC_TIMEOUT|TimeoutExpired: |Failed: Timeout ?\(?>|\sTIMEOUT +[\d.]+ ?s|\sTIMED OUT \(|Completed \(Timeout\)|(?:Build|[Tt]est|[Jj]ob|Command|[Pp]rocess|[Rr]un) (?:\S+ )?timed out(?: after| \(after|\W*$)|Too long with no output|No output has been received in the last|(?i:wall[ -]?(?:clock )?time (?:limit )?exceeded)'
+    match: 'exceeded the maximum execution time|execution took longer than \w+ seconds|timeout: sending signal|time limit for this job has been reached|APPLICATION TIMED OUT|due to env var MPIEXEC_TIMEOUT|TimeoutExpired: |Failed: Timeout ?\(?>|\sTIMEOUT +[\d.]+ ?s|\sTIMED OUT \(|Completed \(Timeout\)|(?:Build|[Tt]est|[Jj]ob|Command|[Pp]rocess|[Rr]un) (?:\S+ )?timed out(?: after| \(after|\W*$)|has timed out after|Test timeout reached|Timeout \(\d+ ?s\w*\) (?:reached|expired)|Reached timeout of|\bTIMEOUT: \S+ ::|execution expired|Cancelling nested steps due to timeout|Too long with no output|No output has been received in the last|(?i:wall[ -]?(?:clock )?time (?:limit )?exceeded)'
     unless: ['%{quoted}', '%{warning}']
     outcome: timeout
     rank: symptom
@@ -42,7 +42,7 @@ rules:
       # `--repeat until-pass` prints the failed tries too.
       - {log: "Test #2: dam_break ......***Failed    0.20 sec\n100% tests passed, 0 tests failed out of 2", outcome: pass}
   - id: tests.named
-    match: '^\s*\[  FAILED  \] (?P<test>[A-Za-z_][^\s,]*)|^\s*(?:FAILED|ERROR) (?P<test_2>\S+\.py::\S+)|^\s*(?:FAIL|XPASS): (?P<test_3>\S+)|^\s*not ok \d+ (?:- )?(?P<test_4>\S+)|^\s*\d+/\d+ (?P<test_5>\S.*?) +FAIL +[\d.]+s|^\s*Failed test (?P<test_6>tests/\w+)'
+    match: '^\s*\[  FAILED  \] (?P<test>[A-Za-z_][^\s,]*)|^\s*(?:FAILED|ERROR) (?P<test_2>\S+\.py::\S+)|^\s*(?:FAIL|XPASS): (?P<test_3>\S+)|^\s*not ok \d+ (?:- )?(?P<test_4>\S+)|^\s*\d+/\d+ (?P<test_5>\S.*?) +FAIL +[\d.]+s|^\s*Failed test (?P<test_6>tests/\w+)|^\s*Comparing (?P<test_7>\S+) ?\.+(?:ALT CHECK\.+|USING \w+\.+)?(?:NOT OK|NOT IDENTICAL|MISSING \w+|ERROR)|(?P<test_8>\S+)(?: \d+)? failed in (?:check_result|run_test)|^\s*\.\.\. (?P<test_9>\S+) \[(?:FAILED|UNEXPECTED PASS)\]'
     unless: '(?i)# (?:todo|skip)|(?:FAIL|XPASS): +0\b|(?:FAIL|XPASS): +none\b'
     outcome: test-failure
     passing: true
@@ -83,7 +83,7 @@ rules:
     examples:
       - {log: "FAILED: depth is off by 0.5, with a tolerance of 0.01", exit: 0}
   - id: tests.comparison
-    match: '(?i)(?:not within|outside(?: of)?|exceeds?|exceeded|above|greater than|larger than|beyond|out of) (?:the )?(?:\w+ )?tolerance|tolerance\b.{0,30}\bexceeded|not equal to tolerance|difference too large|(?:results?|values?|checksums?|outputs?|answers?) (?:do not match|does not match|differs?\b|mismatch)|(?:verification|validation|comparison|regression)(?: test)?\W+failed|(?:wrong|incorrect) (?:result|answer)|\d +> +(?:\w+ )?tolerance|\d > tol\b|mismatch at\b|stop\b.*(?:test|check)s? failed|(?-i:NOT IDENTICAL|seem to be DIFFERENT|^\s*Files \S+ and \S+ differ|Found [1-9]\d* errors|WRONG RESULT)|\b(?:test status|status of this test)\s*:\s*fail|(?-i:\bAssertionError\b|:\d+: Failure\s*$|:\d+: FAILED:|error: in ".*": check .* has failed)'
+    match: '(?i)(?:not within|outside(?: of)?|exceeds?|exceeded|above|greater than|larger than|beyond|out of) (?:the )?(?:\w+ )?tolerance|tolerance\b.{0,30}\bexceeded|not equal to tolerance|difference too large|(?:results?|values?|checksums?|outputs?|answers?) (?:do not match|does not match|differs?\b|mismatch)|(?:verification|validation|comparison|regression)(?: test)?\W+failed|(?:wrong|incorrect) (?:result|answer)|\d +> +(?:\w+ )?tolerance|\d > tol\b|mismatch at\b|stop\b.*(?:test|check)s? failed|(?-i:NOT IDENTICAL|seem to be DIFFERENT|^\s*Files \S+ and \S+ differ|Found [1-9]\d* errors|WRONG RESULT)|\b(?:test status|status of this test)\s*:\s*fail|(?-i:\bAssertionError\b|:\d+: Failure\s*$|:\d+: FAILED:|error: in ".*": check .* has failed)|(?-i:Expected equality of these values|^\s*Mismatched elements: |\[(?:CHECK|REQUIRE) failed|ERROR: CHECK\w*\(.*is NOT correct|Errors while running CTest|\bE +assert )|exhibit failures|arrays are not (?:almost )?equal|(?:not|non)[ -]b(?:it-for-bit|fb)\b.*(?:fail|error)|differs? from (?:the )?(?:baseline|reference|expected)|do(?:es)? not (?:match|agree with) (?:the )?(?:baseline|reference|expected|benchmark)|(?:error|difference|residual|deviation|norm) (?:is )?too (?:large|big|high)'
     unless: ['%{quoted}', '%{warning}', '(?i)\b(?:no|0|if) (?:\w+ ){0,2}(?:wrong|incorrect|values?|results?|exceed)']
     outcome: test-failure
     rank: symptom
@@ -93,7 +93,7 @@ rules:
     examples:
       - log: "depth is not within tolerance: 1.5 against 1.0"
   - id: tests.summary
-    match: '% tests passed, (?P<count>[1-9]\d*) tests? failed|\[  FAILED  \] (?P<count_2>[1-9]\d*) tests?|^\s*# (?:FAIL|ERROR): +(?P<count_3>[1-9]\d*)|^[=\s]*(?P<count_4>[1-9]\d*) failed\b.* in [\d.]+ ?s|^\s*FAILED \((?:failures|errors)=(?P<count_5>\d+)|^\s*Fail: +(?P<count_6>[1-9]\d*)|\b\d+ passed[,;| ]+(?P<count_7>[1-9]\d*) failed|(?i:\b(?P<count_8>[1-9]\d*)(?: (?:of|out of) \d+|/\d+)? (?:tests?|checks?|cases?)(?:\(s\))? (?:have |has )?failed\b)|(?i:(?:failed +tests|tests? +failed|unexpected failures)\s*[:=]?\s+\(?(?P<count_9>[1-9]\d*)\)?\s*$)|The following tests FAILED|Excessive test failures|^\W*(?P<count_10>[1-9]\d*) failed\W*$|Tests run: \d+, Failures: (?P<count_11>[1-9]\d*)'
+    match: '% tests passed, (?P<count>[1-9]\d*) tests? failed|\[  FAILED  \] (?P<count_2>[1-9]\d*) tests?|^\s*# (?:FAIL|ERROR): +(?P<count_3>[1-9]\d*)|^[=\s]*(?P<count_4>[1-9]\d*) failed\b.* in [\d.]+ ?s|^\s*FAILED \((?:failures|errors)=(?P<count_5>\d+)|^\s*Fail: +(?P<count_6>[1-9]\d*)|\b\d+ passed[,;| ]+(?P<count_7>[1-9]\d*) failed|(?i:\b(?P<count_8>[1-9]\d*)(?: (?:of|out of) \d+|/\d+)? (?:tests?|checks?|cases?)(?:\(s\))? (?:have |has )?failed\b)|(?i:(?:failed +tests|tests? +failed|unexpected failures)\s*[:=]?\s+\(?(?P<count_9>[1-9]\d*)\)?\s*$)|The following tests FAILED|Excessive test failures|^\W*(?P<count_10>[1-9]\d*) failed\W*$|Tests run: \d+, Failures: (?P<count_11>[1-9]\d*)|\b(?P<count_12>[1-9]\d*) FAILED TESTS?\b|\*\*\* (?P<count_13>[1-9]\d*) failures? (?:is |are )?detected|(?:test cases|assertions): +\d+ \|.* (?P<count_14>[1-9]\d*) failed|number of +(?:failed|wrong) +tests:? +(?P<count_15>[1-9]\d*)|Number of +(?:FAILED|WRONG) +tests:? +(?P<count_16>[1-9]\d*)|^\s*Failed Tests \((?P<count_17>[1-9]\d*)\)|End Result: TEST FAILED'
     unless: ['%{quoted}', '(?i)as expected|expectedly|\bretry|failed-|\b0 (?:of|out of|/) ?\d+ \w+ failed|\b0/\d+ \w+ failed']
     outcome: test-failure
     rank: symptom
@@ -118,8 +118,8 @@ rules:
       - {log: "dam break ... FAILED", exit: 0}
       - {log: "case    PASS   FAIL\nXFAIL: halo\nFAIL: 0", outcome: pass}
   - id: tests.failed
-    match: '(?i:\btests?\b[\w ''"./:-]{0,60}\bfailed\b)|(?:^|[\s:.\[])(?:FAILED|FAIL|FAILURE)(?:[\s:!\]]|$)'
-    unless: ['%{quoted}', '^\s*-- |^FAILED: \S+(?:\.\w+|/\S+)', '(?i)\b(?:0|no) (?:\w+ )?fail|fail\w*\s*[:=]?\s*0\b|expected|Job \d+|srun|slurm|\*\*\* ']
+    match: '(?i:\btests?\b[\w ''"./:-]{0,60}\bfailed\b)|(?:^|[\s:.\[])(?:FAILED|FAIL|FAILURE)(?:[\s:!\]]|$)|\*\*\* \[(?:.*: )?(?:test-suite\.log|check-TESTS)\] '
+    unless: ['%{quoted}', '^\s*-- |^FAILED: \S+(?:\.\w+|/\S+)', '(?i)\b(?:0|no) (?:\w+ )?fail|fail\w*\s*[:=]?\s*0\b|expected|Job \d+|srun|slurm|\*\*\* (?:[^\[]|$)']
     outcome: test-failure
     rank: last-resort
     kinds: test
