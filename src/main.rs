@@ -16,6 +16,8 @@ mod slurm;
 mod source;
 mod store;
 mod submit;
+#[cfg(test)]
+mod testing;
 mod toolchain;
 
 fn main() -> std::process::ExitCode {

@@ -73,6 +73,9 @@ pub fn plan(matrix: &Matrix, env: &Env, choices: &Choices) -> Result<(Plan, bool
     let mut plan = matrix.expand(tried, &mut Queries::new(env.clone()))?;
     let all = plan.cells.len();
     for (axis, values) in &choices.only {
+        // A value may have commas of its own.
+        let whole = [values.join(",")];
+        let values = if plan.cells.iter().any(|cell| cell.get(axis) == Some(&whole[0])) { &whole[..] } else { values };
         if !matrix.axis_names().contains(&**axis) {
             refuse!("--only: there is no axis `{axis}`; {}", suggestion(axis, matrix.axis_names()));
         }

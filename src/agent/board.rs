@@ -2,7 +2,7 @@
 
 use super::health;
 use super::job::{Attempt, Context, Disturbed, Site};
-use super::keeper::Keeper;
+use super::keeper::Keepers;
 use crate::model::{AttemptId, Finding, Outcome, Phase, pack};
 use crate::protocol::{Delivery, Job, LogPiece};
 use std::collections::{BTreeMap, VecDeque};
@@ -218,7 +218,7 @@ impl Board {
     }
 
     fn work(&self) -> Result<(), Disturbed> {
-        let keeper = Keeper::start()?;
+        let keepers = Keepers::start()?;
         loop {
             let fits =
                 |state: &State, job: &Job| job.cpus <= state.free_cpus && job.gpus as usize <= state.free_gpus.len();
@@ -236,7 +236,7 @@ impl Board {
                 context: &context,
                 site: &self.site,
                 gpus: &gpus,
-                keeper: &keeper,
+                keepers: &keepers,
                 handle: &handle,
             };
             let delivery = attempt.run().map(|delivery| self.doubt_the_node(delivery, &handle));

@@ -86,7 +86,8 @@ pub fn run(options: Options) -> Result<()> {
         Courier { info, link, board, spool, has_spooled: false, contexts: BTreeMap::new(), deadline, lease, patience };
     courier.listen();
     courier.serve();
-    courier.clean_up()
+    courier.clean_up();
+    courier.board.lock().unhealthy.take().map_or(Ok(()), |complaint| Err(anyhow::anyhow!(complaint)))
 }
 
 /// An agent that the daemon asked for gives up after a minute; one started by hand waits for a daemon.
@@ -140,10 +141,11 @@ impl Courier {
                     state.leaving.as_ref().map(|why| format!("the agent on {} {why}", self.info.node)),
                 )
             };
-            // What it has at this moment is its last word, so it must all be in the spool or in this request.
+            // What it has at this moment is its last word, and it may be killed once it has said it.
             let is_last = leaving.is_some();
             if is_last {
                 self.spool_results();
+                self.clean_up();
             }
             let seconds_left =
                 self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).as_secs_f64());
@@ -227,7 +229,7 @@ impl Courier {
     }
 
     /// Gives the keepers a moment to end their jobs gently, and then ends whatever is left.
-    fn clean_up(&self) -> Result<()> {
+    fn clean_up(&self) {
         self.board.leave("exited".to_owned());
         let since = Instant::now();
         while self.board.lock().is_busy() && since.elapsed() < Duration::from_secs(3) {
@@ -239,6 +241,5 @@ impl Courier {
             left.iter().for_each(|process| host::signal(process.pid, rustix::process::Signal::KILL));
             std::thread::sleep(Duration::from_millis(2));
         }
-        self.board.lock().unhealthy.take().map_or(Ok(()), |complaint| Err(anyhow::anyhow!(complaint)))
     }
 }

@@ -1,10 +1,10 @@
 //! One attempt, from its directory to its result.
 
 use super::board::Handle;
-use super::keeper::Keeper;
+use super::keeper::Keepers;
 use super::shell::{Exit, Script, Shell};
 use super::workspace::{self, ResultFiles};
-use crate::classify::{Recorder, RuleSet};
+use crate::classify::{self, Recorder, RuleSet};
 use crate::host::StateDir;
 use crate::model::*;
 use crate::protocol::{Brief, Delivery, Job};
@@ -28,7 +28,7 @@ pub struct Context {
     pub inputs: Inputs,
     /// The submitter's environment, with the agent's Slurm and GPU variables.
     prover: Prover,
-    rules: RuleSet,
+    pub rules: RuleSet,
 }
 
 const GPU_VARIABLES: [&str; 5] =
@@ -60,7 +60,7 @@ pub struct Attempt<'a> {
     pub site: &'a Site,
     /// The indexes of its GPUs among the agent's.
     pub gpus: &'a [u32],
-    pub keeper: &'a Keeper,
+    pub keepers: &'a Keepers,
     pub handle: &'a Handle,
 }
 
@@ -95,7 +95,7 @@ impl Attempt<'_> {
             Ok((commands, env)) => self.execute(&commands, &env, &dir, &mut result)?,
             Err(obstacle) => {
                 let (fault, said) = *obstacle;
-                let log = pack(format!("{said}floe: {}\n", fault.summary).as_bytes());
+                let log = pack(said.as_bytes());
                 result.fault = Some(fault);
                 Transcript { log, tests: Vec::new() }
             }
@@ -179,26 +179,26 @@ impl Attempt<'_> {
         let proven = OnceLock::new();
         let mut recorder = Recorder::new(&self.context.rules, stage);
 
-        let mut shell = Shell::start(
-            self.keeper,
-            self.handle,
-            &Script { setup: &setup, run: &stage.run, pauses },
-            dir,
-            env,
-            self.job.timeout,
-        )?;
+        let script = Script { setup: &setup, run: &stage.run, pauses };
+        let mut shell = Shell::start(&self.keepers.main, self.handle, &script, dir, env, self.job.timeout)?;
         let after_setup = if pauses { shell.environment(&mut recorder)? } else { None };
-        let final_env = after_setup.as_ref().unwrap_or(env);
-        let (mut used, mut fault) = match pauses && after_setup.is_none() {
-            true => {
-                (Used::default(), Some(Finding::plain(Outcome::ModuleError, "`setup` failed".to_owned(), &["setup"])))
-            }
-            false => self.prove(commands, final_env, dir),
+        let proven_env = after_setup.as_ref().unwrap_or(env);
+        // `setup` goes on after a failed command, but a failed load leaves another compiler in place.
+        let failed_load = classify::failed_load(&self.context.rules, &recorder.since(0).0);
+        let (mut used, mut fault) = match pauses && after_setup.is_none() || failed_load.is_some() {
+            true => (
+                Used::default(),
+                failed_load.or(Some(Finding::plain(Outcome::ModuleError, "`setup` failed".to_owned(), &["setup"]))),
+            ),
+            false => self.prove(commands, proven_env),
         };
+        if fault.is_none() {
+            fault = self.verify(&self.spec().verify, (proven_env, dir), false, &mut used)?;
+        }
         let ran = fault.is_none();
         recorder.set_proven(proven.get_or_init(|| used.modules.clone()));
         shell.proceed(ran);
-        let Exit { account, overrun, modules } = shell.finish(&mut recorder)?;
+        let Exit { account, overrun, env: last_env } = shell.finish(&mut recorder)?;
         if account.disturbed {
             return Err(Disturbed("was signalled".to_owned()));
         }
@@ -206,17 +206,27 @@ impl Attempt<'_> {
         let ending = Ending { exit: account.exit, timeout: overrun };
         if let Some(problem) = account.failure {
             fault = Some(Finding::plain(Outcome::Infra, format!("cannot start bash: {problem}"), &["bash"]));
-        } else if ran {
-            fault = modules.and_then(|after| toolchain::changed_modules(commands, &used.modules, &after));
-        }
-        if ran && fault.is_none() && ending == Ending::default() {
-            fault = self.check(&stage.verify, final_env, dir, &mut used);
+        } else if ran && ending.timeout.is_none() {
+            fault = last_env.as_ref().and_then(|after| toolchain::changed_modules(commands, &used.modules, after));
+            if fault.is_none() {
+                fault = self.verify(
+                    &stage.verify,
+                    (last_env.as_ref().unwrap_or(proven_env), dir),
+                    ending.exit != 0,
+                    &mut used,
+                )?;
+            }
         }
         if let Some(fault) = fault.as_mut() {
+            fault.summary.extend(
+                ending
+                    .timeout
+                    .as_ref()
+                    .map(|overrun| format!(": it timed out after {}", duration_text(overrun.seconds))),
+            );
             if fault.evidence.is_empty() && !ran {
                 fault.evidence = last_lines(&String::from_utf8_lossy(&recorder.since(0).0));
             }
-            recorder.feed(format!("floe: {}\n", fault.summary).as_bytes());
         }
         let recording = recorder.finish(&ending, &files);
         if ran {
@@ -227,7 +237,7 @@ impl Attempt<'_> {
         Ok(recording.transcript)
     }
 
-    fn prove(&self, commands: &[ModuleCommand], env: &Env, dir: &Path) -> (Used, Option<Finding>) {
+    fn prove(&self, commands: &[ModuleCommand], env: &Env) -> (Used, Option<Finding>) {
         let cell = &self.job.axes;
         let is_plain = |value: &str| names_in(value).iter().all(|name| cell.get(name).is_some());
         let (plain, derived): (Vec<_>, Vec<_>) = self.spec().env(cell).partition(|(_, value)| is_plain(value));
@@ -236,23 +246,11 @@ impl Attempt<'_> {
             .filter(|(name, _)| derived.iter().all(|(other, _)| other != name))
             .map(|(name, _)| &**name)
             .collect_vec();
-        let (mut used, drift) = self.context.prover.prove(&Request { commands, env, own: &own });
+        let compiles = matches!(self.stage().kind, Some(StageKind::Configure | StageKind::Build));
+        let (mut used, drift) = self.context.prover.prove(&Request { commands, env, own: &own, compiles });
         used.commit = self.tree().map(|tree| tree.base.clone());
         used.patches = self.tree().map(|tree| tree.edits.clone()).filter(|edits| !edits.is_empty());
-        let fault = drift.or_else(|| self.check(&self.spec().verify, env, dir, &mut used));
-        (used, fault)
-    }
-
-    /// Runs the matrix's own checks up to the first that fails, and notes what each printed.
-    fn check(&self, checks: &[Verify], env: &Env, dir: &Path, used: &mut Used) -> Option<Finding> {
-        checks.iter().find_map(|check| match toolchain::check(check, &self.job.axes, env, dir) {
-            Ok(said) => {
-                let asks_version = check.run.contains("version") && !said.is_empty();
-                used.tools.extend(asks_version.then(|| (check.run.trim().to_owned(), said)));
-                None
-            }
-            Err(fault) => Some(*fault),
-        })
+        (used, drift)
     }
 }
 

@@ -12,6 +12,7 @@ use rustix::net::{
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
@@ -72,6 +73,22 @@ impl Keeper {
     /// Waits until the job and all that it started are gone.
     pub fn account(&self) -> io::Result<Account> {
         Ok(serde_json::from_slice(&receive(&self.socket)?.0)?)
+    }
+}
+
+/// A slot's keepers: one for its jobs, and one for the checks that run while a job waits.
+pub struct Keepers {
+    pub main: Keeper,
+    spare: OnceCell<Keeper>,
+}
+
+impl Keepers {
+    pub fn start() -> io::Result<Keepers> {
+        Ok(Keepers { main: Keeper::start()?, spare: OnceCell::new() })
+    }
+
+    pub fn spare(&self) -> io::Result<&Keeper> {
+        self.spare.get().map_or_else(|| Keeper::start().map(|keeper| self.spare.get_or_init(|| keeper)), Ok)
     }
 }
 

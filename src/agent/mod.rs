@@ -11,6 +11,7 @@ mod keeper;
 mod link;
 mod shell;
 mod spool;
+mod verify;
 mod workspace;
 
 pub use courier::{Options, run};

@@ -32,10 +32,12 @@ impl Script<'_> {
             return format!("{STRICT} {}", self.run);
         }
         let (setup, run) = (crate::model::shell_word(self.setup), self.run);
-        // `env -0` never prints two NULs in a row. The trap sends the modules that `run` ended with.
+        // `env -0` never prints two NULs in a row. The trap, which keeps any that `setup` set, sends
+        // the environment that `run` ended with.
         format!(
             "exec {{_floe}}<&0 </dev/null; eval {setup} || exit; {{ /usr/bin/env -0; printf '\\0'; }} >&$_floe; \
-             read -r _ <&$_floe || exit; trap 'printf \"LOADEDMODULES=%s\\0\" \"${{LOADEDMODULES-}}\" >&$_floe' EXIT; {STRICT} {run}"
+             read -r _ <&$_floe || exit; eval \"_floe_trap=($(trap -p EXIT))\"; \
+             trap '/usr/bin/env -0 >&$_floe || true; eval \"${{_floe_trap[2]-}}\"' EXIT; {STRICT} {run}"
         )
     }
 }
@@ -47,6 +49,7 @@ pub struct Shell<'a> {
     channel: Option<UnixStream>,
     said: Vec<u8>,
     started: Instant,
+    paused: Option<Instant>,
     timeout: f64,
     overrun: Option<Overrun>,
     /// It has been told to stop. What it prints from then on is only its death.
@@ -57,8 +60,8 @@ pub struct Shell<'a> {
 pub struct Exit {
     pub account: Account,
     pub overrun: Option<Overrun>,
-    /// The modules that it ended with, if it said.
-    pub modules: Option<Env>,
+    /// The environment that it ended with, if it said.
+    pub env: Option<Env>,
 }
 
 impl<'a> Shell<'a> {
@@ -82,6 +85,7 @@ impl<'a> Shell<'a> {
             channel,
             said: Vec::new(),
             started,
+            paused: None,
             timeout,
             overrun: None,
             stopped: false,
@@ -94,11 +98,13 @@ impl<'a> Shell<'a> {
         while !self.ended && !self.said.ends_with(b"\0\0") {
             self.pump(recorder)?;
         }
+        self.paused = Some(Instant::now());
         Ok((!self.ended).then(|| Env::from_block(&std::mem::take(&mut self.said))))
     }
 
-    /// Lets `run` start, or makes the shell exit.
+    /// Lets `run` start, or makes the shell exit. The proof does not count against the timeout.
     pub fn proceed(&mut self, go: bool) {
+        self.started += self.paused.take().map_or(Duration::ZERO, |since| since.elapsed());
         if let Some(channel) = self.channel.as_mut().filter(|_| go) {
             let _ = channel.write_all(b"\n");
         } else {
@@ -110,8 +116,8 @@ impl<'a> Shell<'a> {
         while !self.ended {
             self.pump(recorder)?;
         }
-        let modules = (!self.said.is_empty()).then(|| Env::from_block(&self.said));
-        Ok(Exit { account: self.keeper.account()?, overrun: self.overrun, modules })
+        let env = (!self.said.is_empty()).then(|| Env::from_block(&self.said));
+        Ok(Exit { account: self.keeper.account()?, overrun: self.overrun, env })
     }
 
     /// Waits a moment for something to happen, and deals with it.

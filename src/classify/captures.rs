@@ -103,7 +103,7 @@ static KERNEL_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
 pub fn essence(message: &str) -> String {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         regex(
-            r#"(?-u:\bcc[A-Za-z0-9]{6}\.)|[A-Za-z0-9_.+~@=-]*/[A-Za-z0-9_.+~@=/-]*/|(?-u:\b)(?:0x[0-9a-fA-F]+|[0-9a-f]{12,}|t[0-9]+)(?-u:\b)|[-+]?(?-u:\b)[0-9]+(?:\.[0-9]+)*(?:[eEdD][-+]?[0-9]+)?|\.cc?(?-u:\b)|[-+]?(?i-u:\bnan\b)|["'`]"#,
+            r#"(?-u:\bcc[A-Za-z0-9]{6}\.|\btmp[.-]?\w{6,10}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|AM|PM)\b)|[A-Za-z0-9_.+~@=-]*/[A-Za-z0-9_.+~@=/-]*/|(?-u:\b)(?:0x[0-9a-fA-F]+|[0-9a-f]{12,}|t[0-9]+)(?-u:\b)|[-+]?(?-u:\b)[0-9]+(?:\.[0-9]+)*(?:[eEdD][-+]?[0-9]+)?|\.cc?(?-u:\b)|[-+]?(?i-u:\bnan\b)|["'`]"#,
         )
     });
     NOISE.replace_all(message, "").split_whitespace().collect::<String>().to_lowercase()

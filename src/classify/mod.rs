@@ -25,7 +25,7 @@ mod view;
 pub use capped::kept_since;
 pub use examples::check_examples;
 pub use novelty::new_lines;
-pub use recorder::{Recorder, judge_again};
+pub use recorder::{Recorder, failed_load, judge_again};
 pub use results::Files;
 pub use ruleset::{RuleSet, check_rule};
 pub use scanner::Scanner;

@@ -6,7 +6,7 @@ use super::results::{self, Files, RawTests, TestReader};
 use super::ruleset::RuleSet;
 use super::scanner::{LAG, Scan, Scanner};
 use super::verdict::Context;
-use crate::model::{Ending, JobResult, Stage, Transcript, Verdict, pack, unpack};
+use crate::model::{Ending, Finding, JobResult, Outcome, Stage, Transcript, Verdict, pack, unpack};
 use regex::bytes::{Regex, RegexBuilder};
 use std::collections::BTreeMap;
 
@@ -112,9 +112,17 @@ fn judge(rules: &RuleSet, stage: &Stage, ending: &Ending, scan: &Scan, tests: Op
     let context = Context { place: &stage.name, kind: stage.kind, infra_exit: &stage.infra_exit, ending };
     let mut verdict = Verdict { rules: rules.id().to_owned(), findings: scan.findings(context), tests: Vec::new() };
     if let Some(tests) = tests {
-        results::weigh(tests, rules, &stage.name, &mut verdict);
+        results::weigh(tests, rules, context, &mut verdict);
     }
     verdict
+}
+
+/// A module system's refusal in the output of commands that went on regardless.
+pub fn failed_load(rules: &RuleSet, output: &[u8]) -> Option<Finding> {
+    let (mut scanner, ending) = (Scanner::new(rules, None), Ending { exit: 1, timeout: None });
+    scanner.feed(Some(output).filter(|output| !output.is_empty())?);
+    let findings = scanner.finish().findings(Context { place: "setup", kind: None, infra_exit: &[], ending: &ending });
+    findings.into_iter().find(|finding| finding.outcome == Outcome::ModuleError)
 }
 
 /// The verdict that other rules give on a stored job.

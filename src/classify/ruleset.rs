@@ -14,6 +14,7 @@ macro_rules! rule_files {
 /// Where several rules match a line, the first wins: so the more specific families come first.
 const FILES: &[&str] = rule_files![
     "terms",
+    "reloads",
     "drift",
     "system",
     "modules",

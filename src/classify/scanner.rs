@@ -207,6 +207,10 @@ impl<'a> Reader<'a> {
                 let (proven, seen) = (&self.proven[module], sighting.version.clone().unwrap_or_default());
                 let versions = Version::leading(proven).zip(Version::leading(&seen));
                 if versions.is_none_or(|(proven, seen)| proven.agrees_with(&seen, 3)) {
+                    if rule.revocable == Some(true) && self.spent.remove(&index).is_some() {
+                        self.sightings.retain(|sighting| sighting.finding.rule.as_ref() != Some(&rule.id));
+                        self.signatures.retain(|(other, _)| *other != index);
+                    }
                     continue;
                 }
                 sighting.finding.summary = format!("asked for {module} {proven}, but {}", sighting.finding.summary);

@@ -11,9 +11,9 @@ const BLAMED: usize = 100;
 /// Every crash is a bug of its own; of a cell's ordinary errors, the first of each class is.
 fn bugs_of(cell: &CellReport) -> impl Iterator<Item = &Finding> {
     cell.findings.iter().enumerate().filter_map(|(i, finding)| {
-        let is_crash = matches!(finding.outcome, Outcome::CompileIce | Outcome::DeviceLinkCrash);
         let is_first = cell.findings[..i].iter().all(|earlier| earlier.outcome != finding.outcome);
-        (i == 0 || cell.outcome.is_conclusive() && (is_crash || is_first)).then_some(finding)
+        (i == 0 || cell.outcome.is_conclusive() && (finding.outcome.is_crash_of_a_tool() || is_first))
+            .then_some(finding)
     })
 }
 

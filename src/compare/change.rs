@@ -2,7 +2,8 @@
 
 use super::{differences, known};
 use crate::model::{
-    Against, CellReport, CellResult, Change, Inputs, JobResult, Outcome, StageReport, SweepId, TestsReport, count,
+    Against, CellReport, CellResult, Change, Finding, Inputs, JobResult, Outcome, StageReport, SweepId, TestsReport,
+    count,
 };
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -79,7 +80,8 @@ pub fn cell_report(now: Side, before: Option<Side>) -> CellReport {
         facts: findings.first().map(|first| first.facts.clone()).unwrap_or_default(),
         stages: now.stages(),
         known: excuse.is_some(),
-        ticket: excuse.and_then(|entries| entries.iter().find_map(|entry| entry.ticket.clone())),
+        ticket: excuse.iter().flatten().find_map(|entry| entry.ticket.clone()),
+        reason: excuse.iter().flatten().find_map(|entry| entry.reason.clone()),
         change,
         against: before.map(|before| Against {
             sweep: before.sweep,
@@ -88,7 +90,7 @@ pub fn cell_report(now: Side, before: Option<Side>) -> CellReport {
         }),
         further: compared.filter(|_| change == Change::Changed).map(|before| got_further(now, before)),
         notes,
-        known_now_passing: known::now_passing(&spec.known, now, compared),
+        known_now_passing: known::now_passing(&spec.known, now, compared, change),
         new_lines: Vec::new(),
         slower: Vec::new(),
         tests: tests(now, compared),
@@ -132,33 +134,25 @@ fn not_shown_fixed(now: Side, before: Side) -> Vec<String> {
     missing
 }
 
-fn fails_alike(now: Side, before: Side) -> bool {
-    let signatures =
-        |side: &Side<'_>| side.cell.findings().into_iter().map(|finding| finding.signature.clone()).collect_vec();
-    let (new, old) = (signatures(&now), signatures(&before));
-    // Under `make -j` it is chance which of two failures comes first; but the old first must still be there.
-    let same_cause = new.contains(&old[0]);
-    let of_each_job = |side: &Side<'_>| {
-        side.cell
-            .jobs
-            .iter()
-            .filter_map(|job| job.findings().next())
-            .map(|finding| finding.signature.clone())
-            .collect_vec()
+fn fails_alike<'a>(now: Side<'a>, before: Side<'a>) -> bool {
+    let (new, old) = (now.cell.findings(), before.cell.findings());
+    let is_among =
+        |finding: &Finding, others: &[&Finding]| others.iter().any(|other| other.signature == finding.signature);
+    // Under `make -j` it is chance which of two errors comes first, and how many follow it. But the
+    // old first cause must still be there, and nothing that is a bug of its own may be new.
+    let of_each_job = now.cell.jobs.iter().filter_map(|job| job.findings().next());
+    let is_news = |finding: &&Finding| {
+        finding.outcome.is_crash_of_a_tool() || old.iter().all(|other| other.outcome != finding.outcome)
     };
-    let no_new_failure = of_each_job(&now).iter().all(|signature| old.contains(signature));
-    let outcomes = |side: &Side<'_>| {
-        side.cell
-            .tests()
-            .into_values()
-            .filter(|test| test.outcome.is_failure())
-            .map(|test| (test.name.clone(), test.outcome))
-            .collect_vec()
+    let mut notable =
+        of_each_job.chain(new.iter().copied().filter(is_news)).filter(|finding| finding.outcome.is_failure());
+    let outcomes = |side: Side<'a>| {
+        side.cell.tests().into_values().filter(|test| test.outcome.is_failure()).map(|test| (&test.name, test.outcome))
     };
-    same_cause
-        && no_new_failure
+    is_among(old[0], &new)
+        && notable.all(|finding| is_among(finding, &old))
         && now.failed_stages().len() == before.failed_stages().len()
-        && outcomes(&now) == outcomes(&before)
+        && outcomes(now).eq(outcomes(before))
 }
 
 /// By the stage that failed first, and in one stage by how late a step of a build the failure is.
@@ -191,7 +185,7 @@ fn tests(now: Side, before: Option<Side>) -> Option<TestsReport> {
             _ if test.finding.is_some() => report.failed.push((*test).clone()),
             _ => report.not_run.push((*name).to_owned()),
         }
-        if test.outcome.is_failure() && earlier == Some(Outcome::Pass) {
+        if test.outcome.is_failure() && earlier.is_some_and(|earlier| !earlier.is_failure()) {
             report.regressed.entry(test.outcome).or_default().push((*name).to_owned());
         } else if test.outcome == Outcome::Pass && earlier.is_some_and(Outcome::is_failure) {
             report.fixed.push((*name).to_owned());

@@ -1,7 +1,7 @@
 //! Matches failures against a matrix's `known` entries.
 
 use super::change::Side;
-use crate::model::{CellResult, Finding, Known, Outcome};
+use crate::model::{CellResult, Change, Finding, Known, Outcome};
 use itertools::Itertools;
 
 fn describes(entry: &Known, finding: &Finding) -> bool {
@@ -42,8 +42,8 @@ pub fn excuse<'a>(entries: &'a [Known], cell: &CellResult) -> Option<Vec<&'a Kno
 }
 
 /// The entries that expect a failure of this cell which did not come, so that a workaround can go.
-pub fn now_passing(entries: &[Known], now: Side, before: Option<Side>) -> Vec<String> {
-    let (cell, passed) = (now.cell, now.outcome() == Outcome::Pass);
+pub fn now_passing(entries: &[Known], now: Side, before: Option<Side>, change: Change) -> Vec<String> {
+    let (cell, passed) = (now.cell, now.outcome() == Outcome::Pass && change != Change::Changed);
     let is_stale = |entry: &&Known| {
         if !entry.tests.is_empty() {
             let named = cell.tests().into_values().filter(|test| names(entry, &test.name)).collect_vec();

@@ -159,7 +159,7 @@ async fn progress(
 ) -> Response {
     let (deadline, mut stirred) = (tokio::time::Instant::now() + PULSE, api.shared.stirred.subscribe());
     if let Some(id) = sweep.parse().ok().filter(|_| query.hold && access == Access::Full) {
-        api.core.write(move |core| Ok(core.hold(SweepId(id))));
+        api.core.tell(move |core| core.hold(SweepId(id)));
     }
     loop {
         let (sweep, is_late) = (sweep.clone(), tokio::time::Instant::now() >= deadline);

@@ -29,6 +29,7 @@ pub struct Shared {
     pub bells: Mutex<HashMap<AgentId, Arc<Notify>>>,
     /// The agents that have renewed their leases since the engine last looked.
     pub heard: Mutex<Vec<AgentId>>,
+    pub schedules: Mutex<Vec<ScheduleStatus>>,
     /// Touched when a sweep may have come to rest.
     pub stirred: watch::Sender<()>,
 }
@@ -65,7 +66,6 @@ pub struct Core {
     /// The number of each agent's last request.
     pub numbers: HashMap<AgentId, u64>,
     pub peeks: Vec<Peek>,
-    pub schedules: Vec<ScheduleStatus>,
     /// Why the last commit failed, and whether the scheduler has been read back from the store since.
     pub trouble: Option<String>,
     pub is_loaded: bool,
@@ -101,7 +101,6 @@ impl Core {
             feeds: HashMap::new(),
             numbers: HashMap::new(),
             peeks: Vec::new(),
-            schedules: Vec::new(),
             trouble: None,
             is_loaded: false,
             is_yielding: false,

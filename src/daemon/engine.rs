@@ -64,6 +64,14 @@ impl Handle {
         Pending(receiver)
     }
 
+    /// News for the core, which needs no answer.
+    pub fn tell(&self, news: impl FnOnce(&mut Core) + Send + 'static) {
+        self.write(|core| {
+            news(core);
+            Ok(())
+        });
+    }
+
     /// Reads work even when nothing can be written.
     pub fn read<T: Send + 'static>(&self, work: impl FnOnce(&Core) -> Result<T> + Send + 'static) -> Pending<T> {
         let (sender, receiver) = oneshot::channel();

@@ -63,14 +63,12 @@ impl Launcher {
         let (core, mut agent) = (self.batch.core.clone(), host::own_program());
         agent.args(self.batch.arguments(id, &pool)).stdin(Stdio::null()).stdout(Stdio::null()).process_group(0);
         match agent.spawn() {
-            Err(error) => {
-                _ = core.write(move |core| {
-                    Ok(core.scheduler.submitted(id, Submitted::Rejected(format!("cannot start an agent: {error}"))))
-                })
-            }
+            Err(error) => core.tell(move |core| {
+                core.scheduler.submitted(id, Submitted::Rejected(format!("cannot start an agent: {error}")))
+            }),
             Ok(mut child) => {
                 self.local.extend(host::Process::find(child.id()).map(|process| (pool, process.id())));
-                core.write(move |core| Ok(core.scheduler.submitted(id, Submitted::Accepted)));
+                core.tell(move |core| core.scheduler.submitted(id, Submitted::Accepted));
                 std::thread::spawn(move || {
                     let how = child
                         .wait()
@@ -121,7 +119,7 @@ impl Batch {
             self.slurm.submit(&Request { name: &name, pool: settings, cpus, exclude, command: &command });
         tracing::info!("sbatch {name}: {answer:?} {}", job.as_deref().unwrap_or_default());
         self.jobs.lock().unwrap().extend(job.map(|job| (id, job)));
-        self.core.write(move |core| Ok(core.scheduler.submitted(id, answer)));
+        self.core.tell(move |core| core.scheduler.submitted(id, answer));
     }
 
     fn survey(&self) {

@@ -119,8 +119,7 @@ pub fn serve(options: Options, ready: impl FnOnce(&Hello)) -> Result<()> {
     let last_pools = || std::fs::read(state.pools()).ok().and_then(|text| serde_json::from_slice::<Pools>(&text).ok());
     loop {
         let Some(generation) = vacancy(&options)? else { return Ok(()) };
-        let remembered = last_pools().map(|pools| Pools { listen: None, ..pools });
-        let pools = options.pools.clone().or(remembered).unwrap_or_else(|| Pools::local(host::cpu_count()));
+        let pools = options.pools.clone().or_else(last_pools).unwrap_or_else(|| Pools::local(host::cpu_count()));
         let (listener, address, local_address) = bind(&options, &pools)?;
         let owner = Owner::new(address, local_address, options.standing);
         let Some(tenure) = owner.claim(state, generation)? else { continue };
@@ -176,6 +175,7 @@ fn own(
         called: Mutex::new(Instant::now()),
         bells: Mutex::default(),
         heard: Mutex::default(),
+        schedules: Mutex::default(),
         stirred: Default::default(),
     });
     let mut core = Core::new(state.clone(), shared.clone(), tenure.clone(), store, launcher, workdirs);
@@ -196,7 +196,7 @@ fn own(
     // It outlives the terminal that it was started from.
     std::thread::spawn(move || signals.forever().filter(|signal| *signal != SIGHUP).for_each(|_| signalled.exit()));
     if let Some(dir) = options.matrices.clone() {
-        let nightly = Nightly { dir, state, pools: shared.hello.pools.clone(), core: handle };
+        let nightly = Nightly { dir, state, shared: shared.clone(), core: handle };
         std::thread::spawn(move || nightly.run());
     }
     ready(&shared.hello);

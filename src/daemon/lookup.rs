@@ -140,7 +140,12 @@ impl Core {
             });
         let (complete, fault) = (
             result.ended || sweep.state != SweepState::Running,
-            result.fault.as_ref().map(|fault| fault.summary.clone()),
+            result
+                .fault
+                .iter()
+                .chain(result.jobs.iter().flat_map(|job| &job.fault))
+                .map(|fault| fault.summary.clone())
+                .next(),
         );
         Ok(LogIndex { sweep: sweep.id, cell: id, restart: result.restart, complete, fault, jobs: jobs.collect() })
     }

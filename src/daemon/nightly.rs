@@ -1,15 +1,17 @@
 //! Runs the matrices of a directory, each at its `schedule`.
 
+use super::core::Shared;
 use super::engine::Handle;
 use crate::host::{self, StateDir};
 use crate::matrix::Matrix;
-use crate::model::{Pools, ScheduleStatus, SweepId, SweepState};
+use crate::model::{ScheduleStatus, SweepId, SweepState};
 use crate::submit;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const LOOK: Duration = Duration::from_secs(1);
@@ -19,7 +21,7 @@ const RETRY: Duration = Duration::from_secs(600);
 pub struct Nightly {
     pub dir: PathBuf,
     pub state: StateDir,
-    pub pools: Pools,
+    pub shared: Arc<Shared>,
     pub core: Handle,
 }
 
@@ -52,13 +54,12 @@ fn check_private(file: &Path) -> Result<()> {
 impl Nightly {
     pub fn run(&self) {
         let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
-        let mut published = String::new();
         loop {
             let is_matrix = |file: &PathBuf| {
                 let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
                 file.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
                     && !is_hidden
-                    && file.canonicalize().ok() != self.pools.file
+                    && file.canonicalize().ok() != self.shared.hello.pools.file
             };
             let files: Vec<_> = host::entries(&self.dir).into_iter().filter(is_matrix).collect();
             entries.retain(|file, _| files.contains(file));
@@ -73,11 +74,7 @@ impl Nightly {
                     entries.insert(file, entry);
                 }
             }
-            let statuses: Vec<_> = entries.values().map(|entry| entry.status.clone()).collect();
-            let digest = crate::model::digest_of(&statuses);
-            if digest != published && self.core.write(move |core| Ok(core.schedules = statuses)).wait().is_ok() {
-                published = digest;
-            }
+            *self.shared.schedules.lock().unwrap() = entries.values().map(|entry| entry.status.clone()).collect();
             std::thread::sleep(LOOK);
         }
     }
@@ -105,7 +102,7 @@ impl Nightly {
         check_private(file)?;
         let (env, now) = (host::own_env(), Timestamp::now());
         let matrix: Matrix = submit::open_matrix(file, &env)?;
-        submit::demands(&matrix, &self.pools)?;
+        submit::demands(&matrix, &self.shared.hello.pools)?;
         let identity = submit::matrix_name(&matrix);
         let name = self.core.read(move |core| core.name_for(&identity)).wait()?;
         let twin = others.iter().find(|(other, entry)| {
@@ -132,9 +129,10 @@ impl Nightly {
                     Some(format!("the sweep due at {now:.0} was skipped, since sweep {} had not finished", last.id));
                 None
             }
-            None => {
-                Some(submit::prepare(&self.state, &matrix, env, &self.pools, submit::Choices::default())?.submission)
-            }
+            None => Some(
+                submit::prepare(&self.state, &matrix, env, &self.shared.hello.pools, submit::Choices::default())?
+                    .submission,
+            ),
         };
         // In one transaction, so that a crash neither loses the sweep nor doubles it.
         let stored = self.core.write(move |core| {

@@ -100,7 +100,7 @@ impl Core {
                 .set_aside()
                 .map(|(node, pool, why)| SetAside { node: node.into(), pool: pool.into(), reason: why.into() })
                 .collect(),
-            schedules: self.schedules.clone(),
+            schedules: self.shared.schedules.lock().unwrap().clone(),
             trouble: self.trouble.clone(),
         })
     }

@@ -6,6 +6,7 @@ use crate::model::SweepId;
 use crate::protocol::Pruned;
 use crate::store::Toolchains;
 use anyhow::Result;
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
@@ -78,16 +79,16 @@ impl Core {
     /// A bug is open while it is some cell's last conclusive result. Each keeps its latest directory.
     fn directories_of_open_bugs(&self) -> Result<HashSet<PathBuf>> {
         let mut latest: HashMap<String, (SweepId, PathBuf)> = HashMap::new();
-        let (mut inputs, mut toolchains) = (HashMap::new(), Toolchains::new());
-        for (sweep, cell) in self.store.failing_baselines()? {
-            if !inputs.contains_key(&sweep) {
-                inputs.insert(sweep, self.store.inputs(sweep)?);
-            }
-            let result = self.store.cell(sweep, cell, &mut toolchains)?;
-            let dir = inputs[&sweep].cell_dir(cell, result.restart);
-            for finding in result.findings() {
-                if latest.get(&finding.signature).is_none_or(|(earlier, _)| *earlier < sweep) && dir.exists() {
-                    latest.insert(finding.signature.clone(), (sweep, dir.clone()));
+        let mut toolchains = Toolchains::new();
+        for (sweep, cells) in self.store.failing_baselines()?.into_iter().into_group_map() {
+            let inputs = self.store.inputs(sweep)?;
+            for cell in cells {
+                let result = self.store.cell(sweep, cell, &mut toolchains)?;
+                let dir = inputs.cell_dir(cell, result.restart);
+                for finding in result.findings() {
+                    if latest.get(&finding.signature).is_none_or(|(earlier, _)| *earlier < sweep) && dir.exists() {
+                        latest.insert(finding.signature.clone(), (sweep, dir.clone()));
+                    }
                 }
             }
         }

@@ -186,10 +186,8 @@ impl Core {
             keep_going: stage.keep_going,
         };
         let demands = placed.unwrap_or_else(|_| inputs.spec.stages.iter().map(nowhere).collect());
-        self.scheduler.add_sweep(
-            sweep.id,
-            SweepPlan { demands: demands.clone(), urgent: sweep.trial, cap: inputs.jobs, active: false, cells },
-        );
+        self.scheduler
+            .add_sweep(sweep.id, SweepPlan { demands: demands.clone(), urgent: sweep.trial, cap: inputs.jobs, cells });
         self.live
             .insert(sweep.id, Live { inputs: Arc::new(inputs), trial: sweep.trial, demands, held: Instant::now() });
         if self.resumed.contains(&sweep.id) {

@@ -168,6 +168,7 @@ pub fn rules(list: &Node, check: RuleCheck) -> Read<Vec<Rule>> {
         "instead",
         "covers",
         "contradicts",
+        "revocable",
         "summary",
         "signature",
         "hint",
@@ -200,7 +201,7 @@ pub fn rules(list: &Node, check: RuleCheck) -> Read<Vec<Rule>> {
 fn json(node: &Node, key: &str) -> Read<serde_json::Value> {
     Ok(match &*node.value {
         Value::Empty => serde_json::Value::Null,
-        Value::Text(_) if key == "passing" || key == "once" => node.flag()?.into(),
+        Value::Text(_) if ["passing", "once", "revocable"].contains(&key) => node.flag()?.into(),
         Value::Text(_) if ["before", "after", "exit", "findings"].contains(&key) => node.number(0..=255)?.into(),
         Value::Text(text) => text.as_str().into(),
         Value::List(items) => items.iter().map(|item| json(item, "")).collect::<Read<_>>()?,

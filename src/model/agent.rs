@@ -15,6 +15,19 @@ pub struct AgentInfo {
     pub process: ProcessId,
 }
 
+/// A node of a pool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub pool: String,
+    pub name: String,
+}
+
+impl AgentInfo {
+    pub fn is_on(&self, node: &Node) -> bool {
+        self.pool == node.pool && self.node == node.name
+    }
+}
+
 words!(
     /// Where an attempt stands in the agent that holds it.
     Phase {

@@ -44,6 +44,10 @@ impl Outcome {
         !matches!(self, Self::ModuleError | Self::ToolchainDrift | Self::Infra | Self::NotRun)
     }
 
+    pub fn is_crash_of_a_tool(self) -> bool {
+        matches!(self, Self::CompileIce | Self::DeviceLinkCrash)
+    }
+
     pub fn is_failure(self) -> bool {
         self.is_conclusive() && self != Self::Pass
     }

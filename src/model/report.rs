@@ -32,6 +32,9 @@ pub struct CellReport {
     pub stages: Vec<StageReport>,
     pub known: bool,
     pub ticket: Option<String>,
+    /// The `reason` of the entry that makes it known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub change: Change,
     pub against: Option<Against>,
     /// Every distinct finding, the first cause first.

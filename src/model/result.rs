@@ -114,8 +114,9 @@ impl CellResult {
         if let Some(fault) = &self.fault {
             return Some((fault, None));
         }
-        // Whatever else went wrong, it was not on the toolchain asked for.
-        let unproven = |job: &&JobResult| matches!(job.outcome(), Outcome::ToolchainDrift | Outcome::ModuleError);
+        // Whatever else went wrong, the cell was not run through on the toolchain asked for.
+        let unproven =
+            |job: &&JobResult| matches!(job.outcome(), Outcome::ToolchainDrift | Outcome::ModuleError | Outcome::Infra);
         let job =
             self.jobs.iter().find(unproven).or_else(|| self.jobs.iter().find(|job| job.outcome() != Outcome::Pass))?;
         Some((job.findings().next()?, Some(job)))

@@ -56,6 +56,8 @@ pub struct Rule {
     pub covers: Vec<String>,
     /// A module whose proven version the captured `version` must contradict.
     pub contradicts: Option<String>,
+    /// Whether a later match that agrees with that version takes the finding back.
+    pub revocable: Option<bool>,
     #[serde(default, deserialize_with = "one_or_many")]
     pub summary: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]

@@ -75,7 +75,7 @@ pub struct LogIndex {
     pub restart: u32,
     /// No more jobs will come.
     pub complete: bool,
-    /// Why it has no result of its own.
+    /// What floe's own checks found, which the log does not show.
     pub fault: Option<String>,
     pub jobs: Vec<LogEntry>,
 }

@@ -82,10 +82,15 @@ fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &
     }
     let known = cells.iter().filter(|cell| cell.known).collect_vec();
     if !known.is_empty() {
-        let tickets = known.iter().filter_map(|cell| cell.ticket.as_deref()).unique().join(" ");
-        let part =
-            if known.len() < cells.len() { format!(" (in {} of its cells)", known.len()) } else { String::new() };
-        page.line(&safe(&format!("   known: {}{part}", if tickets.is_empty() { "no ticket" } else { &tickets })));
+        let part = if known.len() < cells.len() { format!("in {} of its cells", known.len()) } else { String::new() };
+        let said = known
+            .iter()
+            .flat_map(|cell| cell.ticket.iter().chain(&cell.reason))
+            .chain([&part])
+            .filter(|text| !text.is_empty())
+            .unique()
+            .join("; ");
+        page.wrapped("   known: ", if said.is_empty() { "no ticket" } else { &said });
     }
     page.wrapped("   cells: ", &some(cells.iter().map(|cell| brief(&cell.axes, names)), 4, "; "));
     // These two are for pasting, so they are never wrapped.

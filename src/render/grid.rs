@@ -1,6 +1,6 @@
 //! A sweep's cells as a grid: the last axes across, the others down.
 
-use super::text::{Page, WIDTH, cut, paint};
+use super::text::{Page, WIDTH, paint, squeezed};
 use crate::model::{CellReport, Change, Outcome, Report, SweepState, count};
 use console::measure_text_width;
 use itertools::Itertools;
@@ -95,22 +95,27 @@ pub fn grid(page: &mut Page, report: &Report, names: &[&str]) {
         rows.entry(values(cell, down)).or_insert_with(|| vec![None; columns.len()])[column] = Some(index);
     }
 
-    let (all, worst) = (rows.len(), |row: &[Option<usize>]| row.iter().flatten().map(|i| urgency(&cells[*i])).min());
-    if all > ROWS {
-        let shown = rows
-            .values()
-            .enumerate()
-            .filter(|(_, row)| worst(row) < Some(CALM))
-            .sorted_by_key(|(_, row)| worst(row))
-            .take(ROWS);
-        let shown: Vec<usize> = shown.map(|(index, _)| index).collect();
-        let calm = rows.values().filter(|row| worst(row) == Some(CALM)).count();
+    if rows.len() > ROWS {
+        let worst = |row: &Vec<Option<usize>>| row.iter().flatten().map(|i| urgency(&cells[*i])).min();
+        let notable = rows.values().enumerate().filter(|(_, row)| worst(row) < Some(CALM)).collect_vec();
+        // Rows that look alike take turns, so that one wide failure does not crowd the others out.
+        let alike = notable
+            .iter()
+            .into_group_map_by(|(_, row)| row.iter().flatten().map(|i| &entries[*i]).sorted().dedup().collect_vec());
+        let turns = alike
+            .into_values()
+            .flat_map(|rows| rows.into_iter().enumerate().map(|(turn, (index, row))| (turn, worst(row), *index)));
+        let shown = turns.sorted().take(ROWS).map(|(.., index)| index).collect_vec();
+        let left_out = [
+            (rows.len() - notable.len(), "where every cell passes"),
+            (notable.len() - shown.len(), "like those shown; --json has them"),
+        ];
+        let left_out = left_out
+            .iter()
+            .filter(|(rows, _)| *rows > 0)
+            .map(|(rows, which)| format!("{} {which}", count(*rows, "row")));
+        page.wrapped("Left out: ", &left_out.format(", and ").to_string());
         rows = rows.into_iter().enumerate().filter(|(index, _)| shown.contains(index)).map(|(_, row)| row).collect();
-        let rest = (all - calm > ROWS).then(|| format!(", and {} more; --json has every cell", all - calm - ROWS));
-        page.wrapped(
-            "",
-            &format!("Left out: {} where every cell passes{}.", count(calm, "row"), rest.unwrap_or_default()),
-        );
         if rows.is_empty() {
             return;
         }
@@ -118,7 +123,7 @@ pub fn grid(page: &mut Page, report: &Report, names: &[&str]) {
     let label_room = (WIDTH.saturating_sub(widest_entry) / down.len().max(1))
         .saturating_sub(2)
         .clamp(3, if across.is_empty() { WIDTH } else { LABEL });
-    let label = |text: &str| cut(if text.is_empty() { "\"\"" } else { text }, label_room);
+    let label = |text: &str| squeezed(if text.is_empty() { "\"\"" } else { text }, label_room);
     let dim = |text: String| console::style(text).dim().to_string();
     let mut table = Vec::new();
     for level in 0..across.len().max(1) {

@@ -84,7 +84,10 @@ fn comparison(report: &Report) -> String {
         .sorted()
         .map(|(change, cells)| format!("{cells} {change}"))
         .join(", ");
-    let is_calm = report.cells.iter().all(|cell| matches!(cell.change, Change::StillPassing | Change::StillFailing));
+    let slower = report.cells.iter().filter(|cell| !cell.slower.is_empty()).count();
+    let changes = if slower > 0 { format!("{changes}; {slower} slower or off a metric") } else { changes };
+    let is_calm = slower == 0
+        && report.cells.iter().all(|cell| matches!(cell.change, Change::StillPassing | Change::StillFailing));
     let outcome = if is_calm {
         format!("no changes ({changes})")
     } else if changes.is_empty() {

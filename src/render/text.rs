@@ -18,6 +18,23 @@ pub fn cut(text: &str, width: usize) -> String {
     truncate_str(&safe(text).replace('\n', " "), width, "…").into_owned()
 }
 
+/// With the middle left out, since long values often differ only at one end.
+pub fn squeezed(text: &str, width: usize) -> String {
+    let text = safe(text);
+    match measure_text_width(&text).saturating_sub(width) {
+        0 => text,
+        surplus => cut(
+            &text
+                .chars()
+                .take(width / 3)
+                .chain(['…'])
+                .chain(text.chars().skip(width / 3 + surplus + 1))
+                .collect::<String>(),
+            width,
+        ),
+    }
+}
+
 pub fn paint(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Pass => Style::new().green(),
@@ -64,13 +81,7 @@ impl Page {
 
     /// A line of a log, with its middle left out if it is long.
     pub fn quote(&mut self, lead: &str, text: &str) {
-        let (text, room) = (safe(text), WIDTH - measure_text_width(lead));
-        let surplus = measure_text_width(&text).saturating_sub(room);
-        let shown = match surplus {
-            0 => text,
-            _ => text.chars().take(room / 3).chain(['…']).chain(text.chars().skip(room / 3 + surplus + 1)).collect(),
-        };
-        self.line(&format!("{lead}{}", cut(&shown, room)));
+        self.line(&format!("{lead}{}", squeezed(text, WIDTH - measure_text_width(lead))));
     }
 
     /// Columns two spaces apart. Cells may be coloured, and must be safe.

@@ -82,10 +82,15 @@ impl Scheduler {
 
     /// Whether a cell keeps away from this agent's node, which it does only if there may be another.
     fn shuns(&self, queue: &Queue, cell: CellId, agent: &Agent) -> bool {
-        let Some(nodes) = queue.avoid.get(&cell).filter(|nodes| nodes.contains(&agent.info.node)) else { return false };
+        let Some(nodes) = queue.avoid.get(&cell).filter(|nodes| nodes.iter().any(|node| agent.info.is_on(node))) else {
+            return false;
+        };
         let pool = &agent.info.pool;
         let is_elsewhere = |other: &Agent| {
-            other.info.pool == *pool && other.present && !other.retiring && !nodes.contains(&other.info.node)
+            other.info.pool == *pool
+                && other.present
+                && !other.retiring
+                && !nodes.iter().any(|node| other.info.is_on(node))
         };
         self.pools.get(pool).is_some_and(|pool| pool.slurm().is_some()) || self.agents.values().any(is_elsewhere)
     }

@@ -395,8 +395,7 @@ impl Scheduler {
             }
         } else if coming < wanted.min(most_queued) && all < most && !is_asking && !is_blind && state.pause.is_none() {
             let sick = state.set_aside.iter().filter(|(_, (until, _))| *until > now).map(|(node, _)| node);
-            let avoided =
-                self.sweeps.values().filter(|queue| queue.active).flat_map(|queue| queue.avoiders(&pool.name));
+            let avoided = self.sweeps.values().filter(|queue| queue.active).flat_map(|queue| queue.avoided(&pool.name));
             let exclude =
                 sick.chain(avoided).filter(|_| pool.slurm().is_some()).cloned().sorted().dedup().collect_vec();
             let id = AllocationId(self.fresh_id());

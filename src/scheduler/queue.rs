@@ -1,6 +1,6 @@
 //! One sweep's cells, each at its stage, and the jobs that wait.
 
-use crate::model::{CellId, Demand, JobId, SweepId};
+use crate::model::{CellId, Demand, JobId, Node, SweepId};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
@@ -24,8 +24,6 @@ pub struct SweepPlan {
     pub urgent: bool,
     /// The most jobs at once.
     pub cap: Option<u32>,
-    /// Whether its jobs may start.
-    pub active: bool,
     pub cells: Vec<CellProgress>,
 }
 
@@ -33,7 +31,7 @@ pub struct SweepPlan {
 pub struct CellProgress {
     pub ended: bool,
     pub restart: u32,
-    pub avoid: Vec<String>,
+    pub avoid: Vec<Node>,
     /// The stage, shard and fate of each job that has ended since the cell last started.
     pub done: Vec<(u32, u32, Fate)>,
     /// The seconds that each stage took last time.
@@ -72,11 +70,12 @@ pub(super) enum Step {
 pub(super) struct Queue {
     pub urgent: bool,
     pub cap: Option<u32>,
+    /// Whether its jobs may start.
     pub active: bool,
     pub lanes: Vec<Lane>,
     cells: Vec<Cell>,
     /// The nodes on which a cell has been lost.
-    pub avoid: HashMap<CellId, Vec<String>>,
+    pub avoid: HashMap<CellId, Vec<Node>>,
     /// The cells that have not ended, and the attempts that agents hold.
     pub open: usize,
     pub out: u32,
@@ -95,12 +94,12 @@ impl Lane {
 
 impl Queue {
     pub fn new(plan: SweepPlan) -> Queue {
-        let SweepPlan { demands, urgent, cap, active, cells } = plan;
+        let SweepPlan { demands, urgent, cap, cells } = plan;
         let lanes = demands.into_iter().map(|demand| Lane { demand, waiting: BTreeSet::new(), pace: None }).collect();
         let mut queue = Queue {
             urgent,
             cap,
-            active,
+            active: false,
             lanes,
             cells: Vec::with_capacity(cells.len()),
             avoid: HashMap::new(),
@@ -188,7 +187,7 @@ impl Queue {
     }
 
     /// Starts a cell over, and gives the nodes that it now avoids.
-    pub fn restart(&mut self, id: CellId, node: String) -> Vec<String> {
+    pub fn restart(&mut self, id: CellId, node: Node) -> Vec<Node> {
         self.withdraw(id);
         let cell = &mut self.cells[id.0 as usize];
         (cell.restart, cell.halting) = (cell.restart + 1, false);
@@ -209,9 +208,8 @@ impl Queue {
         Some(self.cells[id.0 as usize].restart)
     }
 
-    /// The cells that wait in a pool and avoid some nodes.
-    pub fn avoiders(&self, pool: &str) -> impl Iterator<Item = &String> {
-        let in_pool = move |cell: &CellId| self.lanes[self.cells[cell.0 as usize].stage as usize].demand.pool == pool;
-        self.avoid.iter().filter(move |(cell, _)| in_pool(cell)).flat_map(|(_, nodes)| nodes)
+    /// The nodes of a pool that open cells avoid.
+    pub fn avoided(&self, pool: &str) -> impl Iterator<Item = &String> {
+        self.avoid.values().flatten().filter(move |node| node.pool == pool).map(|node| &node.name)
     }
 }

@@ -3,7 +3,7 @@
 use super::agents::Agent;
 use super::fleet::Fleet;
 use super::queue::{Fate, Queue, Step, SweepPlan};
-use crate::model::{AgentId, AgentInfo, AllocationId, AttemptId, CellId, JobId, Pools, SweepId, SweepState};
+use crate::model::{AgentId, AgentInfo, AllocationId, AttemptId, CellId, JobId, Node, Pools, SweepId, SweepState};
 use std::collections::{BTreeMap, HashMap};
 
 /// How often a cell may be started, when attempts are lost or end in `infra`.
@@ -30,7 +30,7 @@ pub enum Effect {
         sweep: SweepId,
         cell: CellId,
         restart: u32,
-        avoid: Vec<String>,
+        avoid: Vec<Node>,
         reason: String,
     },
     /// `fault` says why the cell has no result of its own.
@@ -184,7 +184,8 @@ impl Scheduler {
     pub fn finished(&mut self, id: AttemptId, fate: Fate, seconds: f64) {
         let Some(Attempt { job, agent }) = self.close(id) else { return };
         self.charge(agent, job.sweep);
-        let node = self.agents[&agent].info.node.clone();
+        let info = &self.agents[&agent].info;
+        let node = Node { pool: info.pool.clone(), name: info.node.clone() };
         let Some(queue) = self.sweeps.get_mut(&job.sweep) else { return };
         let (sweep, cell) = (job.sweep, job.cell);
         match fate {

@@ -36,12 +36,23 @@ pub fn take(
         ));
     }
     let mut hasher = blake3::Hasher::new();
-    settle(from, to, Path::new(""), &mut hasher)?;
+    let mut compiled = Vec::new();
+    settle(from, to, Path::new(""), &mut hasher, &mut compiled)?;
+    if let Some(example) = compiled.first() {
+        let files = count(compiled.len(), "compiled file");
+        notes.push(format!("the source holds {files}, such as {}, dated back so that make rebuilds them; clean it if its build goes by stamps", example.display()));
+    }
     Ok(hasher.finalize().to_hex()[..12].to_owned())
 }
 
 /// Hashes one directory of the copy, dates its compiled files back, and mends its links.
-fn settle(original: &Path, root: &Path, below: &Path, hasher: &mut blake3::Hasher) -> Result<()> {
+fn settle(
+    original: &Path,
+    root: &Path,
+    below: &Path,
+    hasher: &mut blake3::Hasher,
+    compiled: &mut Vec<PathBuf>,
+) -> Result<()> {
     for path in host::entries(&root.join(below)) {
         let (relative, metadata) = (path.strip_prefix(root)?, path.symlink_metadata()?);
         if relative == Path::new(".git") {
@@ -51,7 +62,7 @@ fn settle(original: &Path, root: &Path, below: &Path, hasher: &mut blake3::Hashe
         }
         hasher.update(relative.as_os_str().as_bytes()).update(&[0]);
         if metadata.is_dir() {
-            settle(original, root, relative, hasher)?;
+            settle(original, root, relative, hasher, compiled)?;
         } else if metadata.is_symlink() {
             let target = relink(original, relative).unwrap_or(fs::read_link(&path)?);
             fs::remove_file(&path)?;
@@ -60,8 +71,9 @@ fn settle(original: &Path, root: &Path, below: &Path, hasher: &mut blake3::Hashe
         } else {
             let (mut file, mut start) = (File::open(&path)?, Vec::new());
             (&mut file).take(8).read_to_end(&mut start)?;
-            let compiled = [&b"\x7fELF"[..], b"!<arch>", b"BC\xc0\xde"].iter().any(|magic| start.starts_with(magic));
-            if compiled || path.extension().is_some_and(|extension| extension == "mod" || extension == "smod") {
+            let is_binary = [&b"\x7fELF"[..], b"!<arch>", b"BC\xc0\xde"].iter().any(|magic| start.starts_with(magic));
+            if is_binary || path.extension().is_some_and(|extension| extension == "mod" || extension == "smod") {
+                compiled.push(relative.to_owned());
                 file.set_modified(UNIX_EPOCH + Duration::from_secs(1))?;
             }
             let executable = u8::from(metadata.permissions().mode() & 0o100 != 0);

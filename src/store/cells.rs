@@ -2,7 +2,7 @@
 
 use super::database::{Store, from_json, json};
 use crate::model::{
-    Axes, CellId, CellResult, Finding, JobId, JobResult, Outcome, SweepId, Transcript, Used, Verdict, digest,
+    Axes, CellId, CellResult, Finding, JobId, JobResult, Node, Outcome, SweepId, Transcript, Used, Verdict, digest,
 };
 use anyhow::{Context, Result};
 use std::{collections::HashMap, ops::RangeInclusive, sync::Arc};
@@ -30,7 +30,7 @@ impl Store {
     }
 
     /// Drops the jobs of the cell's last start.
-    pub fn restart_cell(&self, sweep: SweepId, cell: CellId, restart: u32, avoid: &[String]) -> Result<()> {
+    pub fn restart_cell(&self, sweep: SweepId, cell: CellId, restart: u32, avoid: &[Node]) -> Result<()> {
         let place = (sweep.0, cell.0);
         self.run("DELETE FROM transcripts WHERE job IN (SELECT id FROM jobs WHERE sweep = ? AND cell = ?)", place)?;
         self.run("DELETE FROM jobs WHERE sweep = ? AND cell = ?", place)?;
@@ -70,7 +70,7 @@ impl Store {
     }
 
     /// The cells of a sweep that keep away from some nodes.
-    pub fn avoided(&self, sweep: SweepId) -> Result<Vec<(CellId, Vec<String>)>> {
+    pub fn avoided(&self, sweep: SweepId) -> Result<Vec<(CellId, Vec<Node>)>> {
         let sql = "SELECT cell, avoid FROM cells WHERE sweep = ? AND avoid IS NOT NULL";
         self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), from_json(row, 1)?)))
     }

@@ -7,5 +7,5 @@ mod proof;
 mod queries;
 
 pub use modules::{LoadError, ModuleSystem};
-pub use proof::{Prover, Request, changed_modules, check};
+pub use proof::{Prover, Request, changed_modules};
 pub use queries::Queries;

@@ -4,10 +4,8 @@ use super::culprit::culprit;
 use super::modules::{ModuleSystem, loaded_modules, loaded_names, split_module};
 use super::probes::{Answers, Probe, probes_of};
 use crate::host;
-use crate::model::{Axes, DEFAULT, Env, Finding, ModuleCommand, Outcome, Used, Verb, Verify};
+use crate::model::{DEFAULT, Env, Finding, ModuleCommand, Outcome, Used, Verb};
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
 
 /// Proves the jobs of one sweep on one node.
 pub struct Prover {
@@ -21,6 +19,8 @@ pub struct Request<'a> {
     pub env: &'a Env,
     /// The variables that the matrix sets to plain text.
     pub own: &'a [&'a str],
+    /// Whether the stage is one that builds.
+    pub compiles: bool,
 }
 
 /// A module that must be loaded.
@@ -96,6 +96,15 @@ impl Prover {
     pub fn prove(&self, request: &Request) -> (Used, Option<Finding>) {
         let mut used = Used { modules: loaded_modules(request.env), env: steering(request), ..Used::default() };
         if request.commands.is_empty() {
+            // Nothing was asked, so nothing can be wrong; but a change should say which compiler moved.
+            let probes = ["gcc", "llvm", "cce"]
+                .into_iter()
+                .filter(|_| request.compiles)
+                .flat_map(|module| probes_of(module, request.env));
+            let answer = |probe: &Probe| {
+                Some((probe.program().to_owned(), probe.answer(&self.output(probe, request.env).ok()?)?))
+            };
+            used.tools = probes.filter_map(answer).collect();
             return (used, None);
         }
         let mut wanted = asked(request.commands);
@@ -210,30 +219,6 @@ pub fn changed_modules(commands: &[ModuleCommand], proven: &BTreeMap<String, Str
     Some(Finding { hint: Some(hint), ..drift(summary, &[module, "stage"]) })
 }
 
-/// Runs one of the matrix's own checks, and gives the first line that it prints.
-pub fn check(verify: &Verify, cell: &Axes, env: &Env, dir: &Path) -> Result<String, Box<Finding>> {
-    let run = verify.run.trim();
-    let finished = host::run(host::bash(&format!("set -e\n{run}"), env).current_dir(dir), Duration::from_secs(600))
-        .map_err(|error| {
-            Finding::plain(Outcome::Infra, format!("the check `{run}` did not finish: {error}"), &[run])
-        })?;
-    let output = finished.text();
-    let first_line = output.lines().next().unwrap_or_default().chars().take(200).collect::<String>();
-    let failed = |summary: String| {
-        Box::new(Finding { evidence: output.lines().take(8).map(str::to_owned).collect(), ..drift(summary, &[run]) })
-    };
-    if finished.exit != 0 {
-        return Err(failed(format!("the check `{run}` failed with exit status {}", finished.exit)));
-    }
-    for wanted in &verify.contains {
-        let wanted = env.expand(wanted, cell).map_err(&failed)?;
-        if !output.contains(&wanted) {
-            return Err(failed(format!("asked for `{wanted}`, but `{run}` says \"{first_line}\"")));
-        }
-    }
-    Ok(first_line)
-}
-
 /// Whether a variable steers compilers or their runtimes.
 fn steers(name: &str) -> bool {
     const EXACT: [&str; 14] = [
@@ -275,7 +260,7 @@ fn steers(name: &str) -> bool {
 }
 
 /// The variables worth storing: those that steer a compiler or that the matrix spells out, but none
-/// whose name suggests a secret.
+/// whose name suggests a secret, and no URL that may hold one.
 fn steering(request: &Request) -> BTreeMap<String, String> {
     let secret = |name: &str| {
         ["TOKEN", "SECRET", "PASS", "KEY", "CRED", "AUTH", "LICEN", "COOKIE"]
@@ -284,7 +269,10 @@ fn steering(request: &Request) -> BTreeMap<String, String> {
     };
     let pairs = request.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value)));
     let kept = pairs.filter(|(name, _)| (steers(name) || request.own.contains(name)) && !secret(name));
-    kept.map(|(name, value)| (name.to_owned(), value.to_string_lossy().into_owned())).collect()
+    let has_login = |value: &str| value.split_once("://").is_some_and(|(_, rest)| rest.contains(['@', '?']));
+    kept.map(|(name, value)| (name.to_owned(), value.to_string_lossy().into_owned()))
+        .filter(|(_, value)| !has_login(value))
+        .collect()
 }
 
 #[cfg(test)]

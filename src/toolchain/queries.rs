@@ -11,8 +11,8 @@ impl Queries {
     }
 
     /// What `default` means on one axis of a cell: the version that a bare load gives after the
-    /// modules that the other axes choose. Modules that no axis names are left out if they can
-    /// be, since one of them may be the very one that disturbs the defaults.
+    /// other modules. Under a `cpe` it is what that selects, so modules that no axis names are left
+    /// out if they can be: one of them may be the very one that disturbs its defaults.
     pub fn default_of(&self, spec: &Spec, cell: &Axes, axis: &str) -> Option<String> {
         let expand = |text: &str| self.0.base().expand(text, cell).ok();
         let names_axis = |word: &str| names_in(word).iter().any(|name| name == axis);
@@ -21,7 +21,10 @@ impl Queries {
             .flat_map(|line| line.split_whitespace())
             .find(|word| names_axis(split_module(word).1))?;
         let module = expand(split_module(word).0)?;
-        [false, true].into_iter().find_map(|keep_all| {
+        let is_release = |word: &str| word.starts_with("cpe/");
+        let has_release =
+            spec.module_lines(cell).filter_map(|line| expand(line)).any(|line| line.split_whitespace().any(is_release));
+        [!has_release, true].into_iter().find_map(|keep_all| {
             let mut commands = Vec::new();
             for line in spec.module_lines(cell) {
                 let Some(command) = ModuleCommand::parse(line).ok()? else { continue };
@@ -31,7 +34,9 @@ impl Queries {
                 for word in command.loads().iter().filter(|word| !names_axis(word)) {
                     let chosen = names_in(word).iter().any(|name| cell.get(name).is_some());
                     let word = expand(word)?;
-                    if (keep_all || chosen) && !word.ends_with(DEFAULT) {
+                    if (keep_all || chosen || is_release(&word) || word.starts_with("PrgEnv"))
+                        && !word.ends_with(DEFAULT)
+                    {
                         // One at a time: a `cpe` moves the defaults only for the next command.
                         commands.extend(word.split_whitespace().map(ModuleCommand::load));
                     }

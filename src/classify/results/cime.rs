@@ -22,14 +22,21 @@ pub fn read(text: &str, path: &Path, files: &dyn Files, tests: &mut Collection) 
                 "RUN" => Status::Crashed,
                 _ => Status::Failed,
             };
-            tests.add_worst(name, status, line.split_once(name).map_or(phase, |(_, rest)| rest), &logs(path, files));
+            let output = if status == Status::Failed { Vec::new() } else { logs(path, files) };
+            tests.add_worst(name, status, line.split_once(name).map_or(phase, |(_, rest)| rest), &output);
         } else if let Some((_, phase, _)) = first("PEND") {
             // With --no-run, a case that was built is left waiting to be submitted.
             let built = phases.iter().any(|(state, phase, _)| (*state, *phase) == ("PASS", "MODEL_BUILD"));
             let status = if built && *phase == "SUBMIT" { Status::Skipped } else { Status::Unfinished };
             tests.add_worst(name, status, &format!("{phase} is pending"), b"");
         } else {
-            tests.add_worst(name, Status::Passed, "", b"");
+            let has_run = phases.iter().any(|(_, phase, _)| *phase == "RUN");
+            tests.add_worst(
+                name,
+                if has_run { Status::Passed } else { Status::Unfinished },
+                "it has no RUN phase",
+                b"",
+            );
         }
     }
 }

@@ -11,7 +11,11 @@ pub fn read(text: &str, path: &Path, tests: &mut Collection) {
         Ok(document) => document,
         Err(error) => return tests.complain(format!("{} is not XML: {error}", path.display())),
     };
-    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+    // A suite that could not start has an error of its own, in place of its cases.
+    let is_broken_suite = |node: &roxmltree::Node| {
+        node.has_tag_name("testsuite") && node.children().any(|child| child.has_tag_name("error"))
+    };
+    for case in document.descendants().filter(|node| node.has_tag_name("testcase") || is_broken_suite(node)) {
         let name = case.attribute("name").unwrap_or_default();
         let name = match case.attribute("classname") {
             Some(class) if !class.is_empty() && class != name => format!("{class}.{name}"),

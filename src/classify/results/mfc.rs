@@ -31,6 +31,9 @@ impl Mfc {
         {
             self.close(tests);
         }
+        if line.contains("Excessive test failures") || line.starts_with("Traceback (most recent") {
+            tests.complain("the runner gave up before it had run every test".to_owned());
+        }
         let progress =
             self.progress.take().filter(|_| !is_progress && !starts_failure).map(|start| format!("{start} {line}"));
         if let Some(whole) = progress.as_deref().or(is_progress.then_some(line)) {

@@ -6,7 +6,7 @@ mod ctest;
 mod junit;
 mod mfc;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod weigh;
 
 pub use collection::{Files, RawTests, TestReader, read_files};

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use std::cmp::Reverse;
 
 /// Adds the tests to a verdict that holds the findings of the job's log.
-pub fn weigh(raw: &RawTests, rules: &RuleSet, stage: &str, verdict: &mut Verdict) {
-    verdict.tests =
-        raw.tests.iter().map(|(name, test)| judge(name, test, rules)).sorted_by(|a, b| a.name.cmp(&b.name)).collect();
+pub fn weigh(raw: &RawTests, rules: &RuleSet, context: Context, verdict: &mut Verdict) {
+    let each = raw.tests.iter().map(|(name, test)| judge(name, test, rules, &verdict.findings));
+    verdict.tests = each.sorted_by(|a, b| a.name.cmp(&b.name)).collect();
     let failures = verdict.tests.iter().filter_map(|test| test.finding.as_deref()).collect_vec();
     let frequency = failures.iter().counts_by(|finding| &finding.signature);
     // The commonest first: unlike the order in which they ran, that is the same every night.
@@ -18,19 +18,39 @@ pub fn weigh(raw: &RawTests, rules: &RuleSet, stage: &str, verdict: &mut Verdict
         .unique_by(|finding| &finding.signature)
         .sorted_by_key(|finding| Reverse(frequency[&finding.signature]));
 
-    // The log repeats what the tests printed, and the runner's own complaint about them.
-    let echoes = |finding: &Finding| {
-        let vague = matches!(finding.outcome, Outcome::TestFailure | Outcome::Unknown)
-            || finding.rule.is_none() && finding.outcome == Outcome::RuntimeCrash;
-        let from_a_test = finding.rule.is_some() && failures.iter().any(|failure| failure.outcome == finding.outcome);
-        !failures.is_empty() && (vague || from_a_test)
-    };
-    let (late, early): (Vec<_>, Vec<_>) = verdict
-        .findings
+    // No runner ends with such a status, except MFC's, whose status is its number of failures.
+    let exit = context.ending.exit;
+    let died = exit >= 126 && exit as usize != failures.len() % 256 && context.ending.timeout.is_none();
+    // The log repeats what the failed tests printed, and the runner's own complaint about them.
+    let failed = verdict
+        .tests
         .iter()
-        .filter(|finding| !echoes(finding))
-        .partition(|finding| finding.outcome == Outcome::Timeout);
-    let mut findings = early.into_iter().chain(of_tests.copied()).chain(late).cloned().collect_vec();
+        .filter(|test| test.finding.is_some())
+        .map(|test| (&test.name, &raw.tests[&test.name].output));
+    let echoes = |finding: &Finding| match (finding.outcome, &finding.rule) {
+        (Outcome::TestFailure, _) => true,
+        (_, None) => finding.outcome != Outcome::Timeout && finding.outcome != Outcome::Infra && !died,
+        _ => failed
+            .clone()
+            .any(|(name, output)| names(finding, name) || finding.evidence.iter().any(|line| holds(output, line))),
+    };
+    let own = verdict.findings.iter().filter(|finding| failures.is_empty() || !echoes(finding));
+    let (late, early): (Vec<_>, Vec<_>) =
+        own.partition(|finding| finding.rule.is_none() && finding.outcome.is_conclusive());
+    let mut findings = early
+        .into_iter()
+        .chain(of_tests.copied())
+        .chain(late)
+        .unique_by(|finding| &finding.signature)
+        .cloned()
+        .collect_vec();
+    if died && !failures.is_empty() && findings.iter().all(|finding| frequency.contains_key(&finding.signature)) {
+        findings.push(Finding::plain(
+            Outcome::Unknown,
+            format!("the stage ended with exit status {exit}"),
+            &[context.place, "after its tests"],
+        ));
+    }
 
     let with = |status: Status| raw.tests.iter().filter(move |(_, test)| test.status == status);
     let doubt = match with(Status::Unfinished).next() {
@@ -41,21 +61,42 @@ pub fn weigh(raw: &RawTests, rules: &RuleSet, stage: &str, verdict: &mut Verdict
             test.reason
         )),
         None if raw.tests.is_empty() => Some("the stage gave no test results".to_owned()),
-        None => with(Status::Passed).next().is_none().then(|| "every test was skipped".to_owned()),
+        None => {
+            (failures.is_empty() && with(Status::Passed).next().is_none()).then(|| "every test was skipped".to_owned())
+        }
     };
-    if findings.is_empty() {
-        findings.extend(doubt.map(|summary| Finding::plain(Outcome::NotRun, summary, &[stage])));
+    // A finding of the log accounts for tests that never ran, but another test's failure does not.
+    if findings.iter().all(|finding| frequency.contains_key(&finding.signature)) {
+        findings.extend(doubt.map(|summary| Finding::plain(Outcome::NotRun, summary, &[context.place])));
     }
     verdict.findings = findings;
 }
 
-fn judge(name: &str, test: &RawTest, rules: &RuleSet) -> TestResult {
+/// Whether a finding is a runner's own line about a test.
+fn names(finding: &Finding, test: &str) -> bool {
+    finding.evidence.iter().any(|line| line.contains(&format!(": {test} .")) || line.contains(&format!(" - {test} (")))
+}
+
+/// Whether a test printed a line of evidence, which may have been shortened, wrapped or requoted.
+fn holds(output: &str, line: &str) -> bool {
+    let letters = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
+    let start = letters(line.split('…').next().unwrap_or_default());
+    !start.is_empty() && letters(output).contains(&start)
+}
+
+fn judge(name: &str, test: &RawTest, rules: &RuleSet, of_log: &[Finding]) -> TestResult {
     let (kind, fallback) = match test.status {
         Status::Skipped | Status::Unfinished => {
             return TestResult { name: name.to_owned(), outcome: Outcome::NotRun, finding: None };
         }
         Status::Passed => (StageKind::Test, None),
-        Status::Failed => (StageKind::Test, Some(Outcome::TestFailure)),
+        // CTest's JUnit file gives no reason, but its console does.
+        Status::Failed => {
+            let told = of_log.iter().find(|finding| {
+                matches!(finding.outcome, Outcome::RuntimeCrash | Outcome::Timeout) && names(finding, name)
+            });
+            (StageKind::Test, Some(told.map_or(Outcome::TestFailure, |finding| finding.outcome)))
+        }
         Status::Crashed => (StageKind::Test, Some(Outcome::RuntimeCrash)),
         Status::TimedOut => (StageKind::Test, Some(Outcome::Timeout)),
         Status::NotANumber => (StageKind::Test, Some(Outcome::RuntimeNan)),
@@ -76,14 +117,13 @@ fn judge(name: &str, test: &RawTest, rules: &RuleSet) -> TestResult {
             if matches!(vague.outcome, Outcome::Unknown | Outcome::TestFailure)
                 || test.status == Status::NotANumber =>
         {
-            let summary = format!(
-                "{name}: {}",
-                if vague.outcome == Outcome::TestFailure || test.reason.is_empty() {
-                    &vague.summary
-                } else {
-                    &test.reason
-                }
-            );
+            let said = [&*test.reason, vague.evidence.last().map_or("", |line| line.trim()), outcome.into()];
+            let reason = if vague.outcome == Outcome::TestFailure {
+                &vague.summary
+            } else {
+                said.into_iter().find(|text| !text.is_empty()).unwrap_or_default()
+            };
+            let summary = format!("{name}: {reason}");
             let identity = if outcome == Outcome::RuntimeNan { "" } else { name };
             Some(Finding {
                 evidence: vague.evidence,

@@ -1,0 +1,55 @@
+//! The matrix's own checks. Each runs under a keeper, as a job does.
+
+use super::job::{Attempt, Disturbed};
+use super::shell::{Script, Shell};
+use crate::classify::Recorder;
+use crate::model::{Env, Finding, Outcome, Stage, Used, Verify, duration_text};
+use std::path::Path;
+
+impl Attempt<'_> {
+    /// Runs checks up to the first that fails, and notes the versions that they print. After a
+    /// failed stage a check may well lack what it looks at, so only a wrong answer counts then.
+    pub(super) fn verify(
+        &self,
+        checks: &[Verify],
+        (env, dir): (&Env, &Path),
+        has_failed: bool,
+        used: &mut Used,
+    ) -> Result<Option<Finding>, Disturbed> {
+        for Verify { run, contains } in checks {
+            let (run, stage, limit) = (run.trim(), Stage::default(), self.job.timeout.clamp(60.0, 600.0));
+            let mut recorder = Recorder::new(&self.context.rules, &stage);
+            // Without pipefail, since `ftn --version | head -1` is a usual way to write one.
+            let script = Script { setup: "", run: &format!("set +o pipefail; {run}"), pauses: false };
+            let exit =
+                Shell::start(self.keepers.spare()?, self.handle, &script, dir, env, limit)?.finish(&mut recorder)?;
+            let output = String::from_utf8_lossy(&recorder.since(0).0).trim().to_owned();
+            let said: String = output.lines().next().unwrap_or_default().chars().take(200).collect();
+            let lacks = |wanted: &String| {
+                env.expand(wanted, &self.job.axes)
+                    .map_or_else(Some, |wanted| (!output.contains(&wanted)).then_some(wanted))
+            };
+            let (outcome, summary) = match (exit.account.exit, contains.iter().find_map(lacks)) {
+                _ if exit.overrun.is_some() => {
+                    (Outcome::Infra, format!("the check `{run}` gave no answer in {}", duration_text(limit)))
+                }
+                (0, Some(wanted)) => {
+                    (Outcome::ToolchainDrift, format!("asked for `{wanted}`, but `{run}` says \"{said}\""))
+                }
+                (1.., _) if !has_failed => (
+                    Outcome::ToolchainDrift,
+                    format!("the check `{run}` failed with exit status {}", exit.account.exit),
+                ),
+                (status, _) => {
+                    used.tools.extend(
+                        (status == 0 && run.contains("version") && !said.is_empty()).then(|| (run.to_owned(), said)),
+                    );
+                    continue;
+                }
+            };
+            let evidence = output.lines().take(8).map(|line| line.chars().take(600).collect()).collect();
+            return Ok(Some(Finding { evidence, ..Finding::plain(outcome, summary, &[run]) }));
+        }
+        Ok(None)
+    }
+}

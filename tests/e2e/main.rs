@@ -1,0 +1,13 @@
+//! Tests of the built binary, against real compilers, real module systems and real Slurm.
+
+mod changes;
+mod crashes;
+mod daemon;
+mod docs;
+mod ready;
+mod results;
+mod running;
+mod slurm;
+mod sources;
+mod support;
+mod toolchain;
