@@ -63,3 +63,29 @@ rules:
     hint: CCE writes module files in upper case unless it is given -ef.
     examples:
       - log: 'Error copying Fortran module "m_sea.mod".  Tried "M_SEA.mod" and "m_sea.mod".'
+  # These two match loosely, and so stand last, where they take no line from another rule.
+  - id: llvm.bare-error
+    match: '^\s*(?:(?P<language><[\w -]+>|%{source}): (?:fatal )?)?error: (?P<message>.*)'
+    outcome: compile-error
+    rank: last-resort
+    kinds: [fetch, build, test]
+    also: ['(?P<language>undeclared|not declared|no (?:member|matching|type named)|expected |unknown (?:type|argument)|invalid (?:conversion|use|value)|cannot (?:convert|initialize)|redefinition|static.assert|implicit|Cannot read module|[Mm]ust define|cannot compile|unable to (?:open output|load|create target)|unrecognized|(?:GCC|clang|[Cc]ompiler) |[ '']-{1,2}[a-zA-Z][\w-]+[='' ]|incomplete type|template|overload|ambiguous|conflicting types|too (?:few|many) arguments|is not a member|does not name a type|reference to __(?:host|device)__|PCH file|inlin(?:e|ing) |\[-W)']
+    needs: language
+    summary: 'the compiler failed: {message}'
+    examples:
+      - log: "error: no member named 'halo' in 'Mesh'"
+      - {log: "error: the mesh has no cells", exit: 1, outcome: unknown}
+  - id: configure.requirement
+    match: '(?:Error|ERROR|error|FATAL|Fatal)(?::|!| -) +(?P<message>.*)|(?P<message_2>Check for working \w+ compiler.* broken)'
+    unless: ['%{quoted}', 'srun|slurm']
+    outcome: configure-error
+    rank: last-resort
+    kinds: configure
+    after: 30
+    also: '(?i)(?P<requirement>compiler|librar|header|package|dependenc|version|(?:could not|cannot|can''t|unable to|failed to) (?:find|locate|detect|determine)|must be set|not (?:set|defined|supported)|(?:unknown|unrecognized|invalid) option)'
+    below: '(?P<veto>command not found|Killed|Configuring done)'
+    needs: requirement
+    summary: 'configuring failed: {message}'
+    examples:
+      - {log: "ERROR: the FFTW library is missing", kind: configure}
+      - {log: "ERROR: giving up", kind: configure, exit: 1, outcome: unknown}

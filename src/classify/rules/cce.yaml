@@ -104,7 +104,9 @@ rules:
     kinds: &building [fetch, build, test]
     after: 3
     also: ['%{cce_scope}', '%{cce_place}', '%{in_probe}', '(?P<veto>-855 )']
-    below: ['^\s*%{cce_place}', '%{cce_text}']
+    below: ['^\s*%{cce_place}', '%{cce_text}', '(?P<memory>Insufficient memory is available)']
+    instead: {memory: out-of-memory}
+    covers: system.memory
     summary: ['{tool} rejected {file}: {message}', '{tool} failed: {message}']
     signature: ['{code} {file} {message}', '{code} {message}', '{code} {file}']
     examples:
@@ -114,6 +116,7 @@ rules:
           ftn-113 ftn: ERROR EBB, File = tides.F90, Line = 20, Column = 7
             IMPLICIT NONE is specified in the local scope, therefore an explicit type must be specified for data object "DEPTH".
         facts: {function: EBB, line: "20"}
+      - {log: "ftn-7951 ftn: LIMIT EBB, File = tides.f90, Line = 9\n  Insufficient memory is available to go on.", outcome: out-of-memory}
   - id: cce.offload-linker
     match: '(?P<tool>cce_omp_offload_linker): (?P<message>\S.*)'
     unless: ['%{warning}', 'Assertion']

@@ -89,9 +89,9 @@ rules:
     outcome: compile-error
     kinds: *building
     before: 4
-    also: ['%{in_probe}', '(?P<device>\.(?:amdgcn-amd-amdhsa|nvptx64-nvidia-cuda)\.\w+\S*\.s:\d)']
+    also: ['%{in_probe}', '(?P<device>\.(?:amdgcn-amd-amdhsa|nvptx64-nvidia-cuda)\.\w+\S*\.s:\d)', '(?P<generated>-[0-9a-f]{6}\.ll:\d)']
     above: ['%{gcc_function}', '%{in_probe}']
-    instead: {device: device-link-error}
+    instead: {device: device-link-error, generated: compile-ice}
     summary: '{file} does not compile: {message}'
     signature: '{file} {message}'
     examples:
@@ -116,7 +116,7 @@ rules:
     examples:
       - log: "lto-wrapper: fatal error: could not find accel/nvptx-none/mkoffload in /usr/lib/gcc"
   - id: gcc.driver-error
-    match: '(?:^|[\s/])(?P<tool>%{compiler}): (?:fatal |Fatal )?[Ee]rror: (?P<message>.*)'
+    match: '(?:^|[\s/])(?P<tool>%{compiler}): (?:fatal |Fatal |command line )?[Ee]rror: (?P<message>.*)'
     unless: 'command failed|unable to execute command|returned \d+ exit status|failed to execute'
     outcome: compile-error
     kinds: *building

@@ -1,6 +1,6 @@
 # Failures on a GPU at run time: HIP, HSA, CUDA, SYCL and the offload runtimes.
 terms:
-  no_gpu: '(?:hip|cuda)Error(?:NoDevice|InsufficientDriver|DevicesUnavailable|SystemDriverMismatch|SystemNotReady)|CUDA_ERROR_(?:NO_DEVICE|SYSTEM_\w+)|(?i:no (?:CUDA|ROCm|HIP)-capable device|driver version is insufficient|devices? (?:is/are|are|is) busy or unavailable)|Driver/library version mismatch|couldn''t communicate with the NVIDIA driver|Unable to open /dev/kfd|ROCk module is NOT loaded|No (?:HIP|CUDA) GPUs are available|No device of requested type available|cuInit (?:returned error|failed)|hipInit failed|Failed to initialize NVML|Module nvidia\S* not found|hsa_init failed'
+  no_gpu: '(?:hip|cuda)Error(?:NoDevice|InsufficientDriver|DevicesUnavailable|SystemDriverMismatch|SystemNotReady)|CUDA_ERROR_(?:NO_DEVICE|SYSTEM_\w+)|(?i:no (?:CUDA|ROCm|HIP)-capable device|driver version is insufficient|devices? (?:is/are|are|is) busy or unavailable)|Driver/library version mismatch|couldn''t communicate with the NVIDIA driver|Unable to open /dev/kfd|ROCk module is NOT loaded|No (?:HIP|CUDA) GPUs are available|No device of requested type available|cuInit (?:returned error|failed)|hipInit failed|Failed to initialize NVML|Module nvidia\S* not found|hsa_init failed|(?:GetDeviceCount|DeviceGetCount)\b.*(?:initialization error|system not yet initialized|unknown error)'
 rules:
   - id: gpu.hardware
     match: '(?i)uncorrectable (?:ECC|NVLink) error|ErrorECC(?:Uncorrectable|NotCorrectable)|ECC_UNCORRECTABLE|fallen off the bus|GPU is lost|GPU requires reset'
@@ -48,13 +48,13 @@ rules:
     examples:
       - log: '"hipErrorNoBinaryForGpu: Unable to find code object for all current devices!"'
   - id: gpu.nvhpc
-    match: 'Accelerator Fatal Error: (?P<message>.*)|(?P<message_2>call to cu\w+ returned error \d+.*)|FATAL ERROR: (?P<message_3>(?:data in [\w ]+ clause|variable in data clause).*?)(?: host:.*)?$'
+    match: 'Accelerator Fatal Error: (?P<message>.*)|(?P<message_2>call to cu\w+ returned error \d+.*)|FATAL ERROR: (?P<message_3>(?:data in [\w ]+ clause|variable in data clause).*?)(?: (?:host|file):.*)?$'
     outcome: runtime-crash
     kinds: [build, test]
     passing: true
     after: 6
     below: ['^\s*[Ff]ile: ?(?P<file>\S+)', '^\s*Function: (?P<function>\w+)|file:\S+ (?P<function_2>\w+) line', '\b[Ll]ine: ?(?P<line>\d+)']
-    also: 'name=(?P<symbol>[\w%]+)'
+    also: ['name=(?P<symbol>[\w%]+)', 'file:(?P<file>\S+) (?P<function>\w+) line:(?P<line>\d+)']
     unless: '%{no_gpu}'
     summary: ['the offload runtime stopped in {function}: {message}', 'the offload runtime stopped: {message}']
     signature: ['{message} {function}', '{message}']
@@ -77,10 +77,11 @@ rules:
     unless: ['Consult https', 'Source location information', 'Run with LIBOMPTARGET', 'libgomp: (?:Invalid value|Unknown value|while loading|Affinity)', '%{quoted}', '\S(?:/|-)libgomp: ']
     outcome: runtime-crash
     after: 12
-    below: ['%{place}:\d+: \w*omptarget', 'Signal: (?P<signal>Aborted)']
+    below: ['%{place}:\d+: \w*omptarget', 'Signal: (?P<signal>Aborted)', '(?P<memory>Fail\w+ to allocate)(?P<rest>.*)']
     covers: [gpu.omptarget, runtime.gnu-signal, mpi.signal]
     set: {tool: omptarget}
     once: true
+    instead: {memory: out-of-memory}
     summary: '{tool} stopped: {message}'
     examples:
       - log: "omptarget error: Call to getTargetPointer returned null pointer\nomptarget fatal error 1: cannot run the region"
@@ -105,9 +106,11 @@ rules:
     examples:
       - log: "cudaDeviceSynchronize() error( cudaErrorIllegalAddress): an illegal memory access was encountered src/halo.cpp:90"
   - id: gpu.remains
-    match: '(?P<message>GPU core dump|Failing in Thread:)|(?P<message_2>GPU coredump|Present table dump for device|Kernel launch failed|[Ff]ailed to launch kernel|copy(?:in|out) Memcpy .*FAILED|Symbol Memcpy .*FAILED|Cannot find Symbol with name|Invalid handle in OpenACC|Rebuild this file with -(?:gpu|ta)=)|(?P<message_3>is NOT compatible with RTL|Possible gpu arch mismatch|No images found compatible)'
+    match: '(?P<message>GPU core dump|Failing in Thread:)|(?P<message_2>GPU coredump|Present table dump for device|Kernel launch failed|[Ff]ailed to launch kernel|copy(?:in|out) Memcpy .*FAILED|Symbol Memcpy .*FAILED|Cannot find Symbol with name|Invalid handle in OpenACC|Rebuild this file with -(?:gpu|ta)=)|(?P<message_3>is NOT compatible with RTL|Possible gpu arch mismatch|No images found compatible)|This file was compiled: -|Queue (?:0x\w+ )?aborting with|\b(?P<message_4>(?:hip|cuda|cufft|hipfft|rocfft|rocblas|cublas|nccl)_?[A-Za-z]\w+(?:\(.*\))? (?:failed|returned error)\b.*)|=== (?P<message_5>Invalid __\w+__ (?:read|write|atomic).*)'
     outcome: runtime-crash
     rank: last-resort
+    unless: ['%{quoted}', '(?i)\btest|assert']
+    kinds: [build, test]
     summary: the program crashed on the GPU
     signature: '{stage}'
     examples:

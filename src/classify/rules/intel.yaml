@@ -41,8 +41,8 @@ rules:
     outcome: compile-error
     rank: symptom
     kinds: [fetch, build, test]
-    also: ['%{in_probe}', '(?P<internal>\(code [34]\))']
-    instead: {internal: compile-ice}
+    also: ['%{in_probe}', '(?P<internal>\(code [34]\))', '(?P<link>^\s*(?:ipo|xild): )']
+    instead: {internal: compile-ice, link: link-error}
     summary: ['{tool} failed: {message}', '{file} does not compile']
     signature: ['{message}', '{file}']
     examples:

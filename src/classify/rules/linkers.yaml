@@ -168,3 +168,19 @@ rules:
     examples:
       - log: ">>> referenced by tides.o:(ebb_)"
       - {log: ">>> referenced by tides-gfx90a.o:(ebb)", outcome: device-link-error}
+  - id: ld.complaint
+    match: '(?:^|/|-gnu-)(?P<tool>ld|ld\.bfd|ld\.gold) ?: (?P<message>\S.*)|\(\.text[\w.]*\+0x\w+\) ?: (?P<message_2>.*)|(?P<tool_2>libtool): +(?:link: )?error: (?P<message_3>.*)'
+    unless: ['(?i)warn|attention|avertissement|\bnote\b|skipping incompatible|[Ii]n function|in der Funktion|dans la fonction|creating |mode |total time|data size|no \.eh_frame_hdr', '%{quoted}']
+    outcome: link-error
+    rank: last-resort
+    kinds: *building
+    before: 4
+    after: 6
+    also: '%{in_probe}'
+    above: '%{in_probe}'
+    below: ['(?P<veto>Built target|\] Building )|\*\*\* ', '%{device_link_failed}']
+    instead: *device
+    summary: 'the link failed: {message}'
+    examples:
+      - log: "/usr/bin/ld: tides.o: unknown relocation type in section `.text'"
+      - {log: "/usr/bin/ld: warning: tides.o needs an executable stack", exit: 1, outcome: unknown}

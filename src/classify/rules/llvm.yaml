@@ -168,7 +168,7 @@ rules:
     outcome: compile-ice
     rank: symptom
     after: 40
-    also: ['(?P<linking>lld::elf::|llvm::lto::)', '(?P<linking>\$ck_L\d)', '/bin/(?P<device>llc|lld|ld\.lld|clang-linker-wrapper)\+0x']
+    also: ['on module ''(?P<file>%{source})''', '(?P<linking>lld::elf::|llvm::lto::)', '(?P<linking>\$ck_L\d)', '/bin/(?P<device>llc|lld|ld\.lld|clang-linker-wrapper)\+0x']
     furthest: 'Running pass [''"](?P<pass>[^''"<]+)'
     above: 'Program arguments: (?:(?P<tool>(?:\S*/)?(?P<device>%{lld}|llc|opt)) .*%{gpu_target}|(?P<tool_2>%{path}/%{compiler})(?P<compiling>) |(?P<tool_3>\S+))'
     below: *stack_dump
@@ -180,7 +180,7 @@ rules:
     examples:
       - log: "PLEASE submit a bug report to https://example.org/ and include the crash backtrace."
   - id: llvm.frames
-    match: '0x\w+ .*\b(?P<frame>(?:Fortran::(?:lower|semantics|evaluate|parser)|clang::(?:CodeGen|Sema|Parser)|llvm::(?:SelectionDAG\w*|MachineFunctionPass|PassManager)|mlir::\w+)::[\w:]+)|PrintStackTraceSignalHandler|/(?P<tool>llc|opt|lld|clang(?:\+\+|-\d+)?|flang(?:-new|-\d+)?|xfortcom|fortcom)(?:\+0x|\[0x|\(_Z)|note: diagnostic msg: '
+    match: '0x\w+ .*\b(?P<frame>(?:Fortran::(?:lower|semantics|evaluate|parser)|clang::(?:CodeGen|Sema|Parser)|llvm::(?:SelectionDAG\w*|MachineFunctionPass|PassManager)|mlir::\w+)::[\w:]+)|PrintStackTraceSignalHandler|/(?P<tool>llc|opt|lld|clang(?:\+\+|-\d+)?|flang(?:-new|-\d+)?|xfortcom|fortcom)(?:\+0x|\[0x|\(_Z)|note: diagnostic msg: |Instruction does not dominate all uses|Broken (?:module|function) found|input module is broken'
     outcome: compile-ice
     rank: last-resort
     kinds: *building
@@ -196,7 +196,7 @@ rules:
       - log: "#9 0x00401a2b Fortran::semantics::CheckTides(int) (flang+0x1a2b)"
       - {log: "/opt/gpu/bin/llc[0x401a2b]", outcome: device-link-crash}
   - id: llvm.device-link-failed
-    match: '(?P<tool>[\w.+-]+): error: (?P<message>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|sycl-link|spirv-link|gen compiler) command failed)|(?:clang-(?:nvlink-|linker-|offload-)(?:wrapper|bundler|packager)|llvm-link(?:-\d+)?): (?:error: |Not enough)(?P<message_2>.*)|error: (?P<message_3>Linking globals named.*)'
+    match: '(?P<tool>[\w.+-]+): error: (?P<message>(?:amdgcn-link|ld\.lld|nvlink|llvm-link|sycl-link|llvm-spirv|sycl-post-link|spirv-link|gen compiler) command failed)|(?:clang-(?:nvlink-|linker-|offload-)(?:wrapper|bundler|packager)|llvm-link(?:-\d+)?): (?:error: |Not enough)(?P<message_2>.*)|(?P<message_3>Linking globals named.*)'
     unless: '''(?:ld|ld\.bfd|ld\.gold|ld\.lld)'' failed'
     outcome: device-link-error
     rank: symptom
@@ -235,14 +235,3 @@ rules:
     signature: ['{message}', '{file}']
     examples:
       - log: "2 errors generated when compiling for gfx90a."
-  - id: llvm.bare-error
-    match: '^\s*error: (?P<message>.*)'
-    outcome: compile-error
-    rank: last-resort
-    kinds: *building
-    also: ['(?P<language>undeclared|not declared|no (?:member|matching|type named)|expected |unknown (?:type|argument)|invalid (?:conversion|use|value)|cannot (?:convert|initialize)|redefinition|static.assert|implicit|Cannot read module|\[-W)']
-    needs: language
-    summary: 'the compiler failed: {message}'
-    examples:
-      - log: "error: no member named 'halo' in 'Mesh'"
-      - {log: "error: the mesh has no cells", exit: 1, outcome: unknown}

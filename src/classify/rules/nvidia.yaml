@@ -83,7 +83,7 @@ rules:
     examples:
       - log: '"src/mesh.cpp", line 31: internal error: assertion failed: lower_expr: bad kind (lower_il.c, line 900)'
   - id: edg.error
-    match: '(?:"(?P<file>[^"]+)", line (?P<line>\d+)(?:\.\d+)?|(?P<file_2>%{path})\((?P<line_2>\d+)(?:,\d+)?\)(?: \(col\. \d+\))?): (?:catastrophic |fatal )?error(?: #[\w-]+)?: ?(?P<message>.*)|^\s*(?:catastrophic )?error #\d+: (?P<message_2>.*)'
+    match: '(?:"(?P<file>[^"]+)", line (?P<line>\d+)(?:\.\d+)?|(?P<file_2>%{path})\((?P<line_2>\d+)(?:,\d+)?\)(?: \(col\. \d+\))?): (?:catastrophic |fatal )?error(?: #[\w-]+)?: ?(?P<message>.*)|^\s*(?:(?P<file_3>%{source}): )?(?:(?:catastrophic )?error #\d+|[Cc]atastrophic error): (?P<message_2>.*)'
     unless: ['(?i)internal compiler error', 'error: in ".*": ']
     outcome: compile-error
     kinds: *building

@@ -85,7 +85,7 @@ rules:
     passing: true
     kinds: [build, test]
     unless: ['%{quoted}', 'conftest']
-    also: [': (?P<function>\w+): Assertion', '(?P<object>/(?:llvm|clang|flang|mlir)/(?:lib|include)/)']
+    also: [': (?P<function>\w+): Assertion', ':\d+: [^(]*?(?P<function>[\w:]+)\(.*: Assertion', '(?P<object>/(?:llvm|clang|flang|mlir)/(?:lib|include)/)']
     covers: [runtime.gnu-signal, mpi.signal]
     below: ['%{expected_crash}', '(?P<veto>Stack dump:|PLEASE submit a bug|due to receipt of signal|-Fatal-\S+ TERMINATED|nvcc error|command failed due to signal|internal compiler error)|\*\*\* \[.*\.(?P<object>o)\] ']
     instead: {expected: pass, object: compile-ice}
@@ -131,7 +131,7 @@ rules:
     examples:
       - log: "./wave: error while loading shared libraries: libfftw3.so.3: cannot open shared object file"
   - id: runtime.abort
-    match: '^\s*(?:Fortran )?ERROR STOP\b:?\s*(?P<message>\S.*)?|amrex::(?:Abort|Error)::\d+::(?P<message_2>.*)|ENDRUN:\s*(?P<message_3>\S.*)?|Kokkos::abort|BLBackTrace::handler|See Backtrace\.\S+ file for details|RUNTIME FAIL|\[ABORT\]|-+ FATAL CALLED -+|FATAL from PE +\d+: (?P<message_4>.*)|Program received signal (?P<signal>SIGABRT)|forrtl: error \(76\)|Program aborted\. Backtrace|shr_(?:sys|abort)_abort|OMP: Error #\d+: (?P<message_5>.*)|Error in routine (?P<message_6>\w+ \(\s*\d+\))|\bERROR in \S+\.[Ff]90 at line|\bERROR: (?P<message_7>.*) \(\S+\.cpp:\d+\)\s*$|ERROR on proc \d+: (?P<message_10>.*)|MPT ERROR: (?P<message_8>.*)|Kokkos(?:::\w+)? (?:ERROR|bounds error|contract violation):? ?(?P<message_9>.*)|\babort_ice\b|Found Error: +\d+ +Line|Blowing-up: |NetCDF: [A-Z].*(?i:abort|stop)|(?i:\b(?:model|code|program|simulation|run|execution) (?:is stopping|will abort|aborted|is aborting))|Error! Failed (?P<message_11>\w+-condition property check)|Bad dphi, dp3d|caused collective abort'
+    match: '^\s*(?:Fortran )?ERROR STOP\b:?\s*(?P<message>\S.*)?|amrex::(?:Abort|Error)::\d+::(?P<message_2>.*)|ENDRUN:\s*(?P<message_3>\S.*)?|Kokkos::abort|BLBackTrace::handler|See Backtrace\.\S+ file for details|RUNTIME FAIL|\[ABORT\]|-+ FATAL CALLED -+|FATAL from PE +\d+: (?P<message_4>.*)|Program received signal (?P<signal>SIGABRT)|forrtl: error \(76\)|Program aborted\. Backtrace|shr_(?:sys|abort)_abort|OMP: Error #\d+: (?P<message_5>.*)|Error in routine (?P<message_6>\w+ \(\s*\d+\))|\bERROR in \S+\.[Ff]90 at line|\bERROR: (?P<message_7>.*) \(\S+\.cpp:\d+\)\s*$|ERROR on proc \d+: (?P<message_10>.*)|MPT ERROR: (?P<message_8>.*)|Kokkos(?:::\w+)? (?:ERROR|bounds error|contract violation):? ?(?P<message_9>.*)|\babort_ice\b|Found Error: +\d+ +Line|Blowing-up: |NetCDF: [A-Z].*(?i:abort|stop)|(?i:\b(?:model|code|program|simulation|run|execution) (?:is stopping|will abort|aborted|is aborting))|Error! Failed (?P<message_11>\w+-condition property check)|Bad dphi, dp3d|caused collective abort|pe=\d+ FAIL at line=(?P<line>\d+) +(?P<file>\S+)'
     unless: ['%{quoted}', '%{nan_word}', '(?i)\b(?:if|when|unless)\b.*(?:will abort|aborted)', '(?i)STOP.*(?:toleran|mismatch|(?:test|check|verification)s? failed|wrong (?:result|answer))']
     outcome: runtime-crash
     rank: symptom
@@ -202,8 +202,8 @@ rules:
     examples:
       - log: "Traceback (most recent call last):\n  File \"plot.py\", line 3, in main\n    load()\nKeyError: 'depth'"
   - id: runtime.gave-up
-    match: '(?P<message>\b(?:FATAL ERROR|CRITICAL ERROR|ERROR ABORT|ABNORMAL TERMINATION|BAD TERMINATION OF|Error termination\. Backtrace|aborting job|FOAM (?:aborting|exiting)|[Aa]borting (?:on|due to|because|execution|run)|Runtime failure with code|ABORTING|Abnormal (?:termination|exit)|NetCDF: (?:Variable not found|Not a valid ID|Invalid|Unknown file|HDF error|Start\+count|Index exceeds|Numeric conversion)\w*)\b.*|^\s*Fatal error:.*|^\s*\*\*\* ERROR:.*\*\*\*\s*$|^\s*#*\s*(?:FATAL|Fatal Error):.*|On entry to \w+ +parameter number .* illegal value)|(?P<message_2>HDF5-DIAG: Error detected.*|\bH5Fcreate\(\): unable to .*|^\s*Operating system error: .*|(?i:(?:simulation|solution|solver) (?:has )?(?:diverged|blew up|is unstable)).*|.*(?i:[,.:;!] ?(?:aborting|stopping))[.! ]*$)'
-    unless: ['%{quoted}', '^%{make}:|(?i)\btests?\b.*fail|toleran|mismatch']
+    match: '(?P<message>\b(?:FATAL ERROR|CRITICAL ERROR|ERROR ABORT|ABNORMAL TERMINATION|BAD TERMINATION OF|Error termination\. Backtrace|aborting job|FOAM (?:aborting|exiting)|[Aa]borting (?:on|due to|because|execution|run|simulation|program)|Runtime failure with code|ABORTING|ABOR1 CALLED|Assertion failed|Abnormal (?:termination|exit)|NetCDF: (?:Variable not found|Not a valid ID|Invalid|Unknown file|HDF error|Start\+count|Index exceeds|Numeric conversion)\w*)\b.*|^\s*Fatal error:.*|^\s*\*\*\* ERROR:.*\*\*\*\s*$|^\s*#*\s*(?:FATAL|Fatal Error):.*|On entry to \w+ +parameter number .* illegal value)|(?P<message_2>HDF5-DIAG: Error detected.*|\bH5Fcreate\(\): unable to .*|^\s*Operating system error: .*|(?i:(?:simulation|solution|solver) (?:has )?(?:diverged|blew up|is unstable)).*|.*(?i:[,.:;!] ?(?:aborting|stopping))[.! ]*$)'
+    unless: ['%{quoted}', '^%{make}:|(?i)\btests?\b.*fail|toleran|mismatch', '\bFAIL|not ok']
     outcome: runtime-crash
     rank: last-resort
     kinds: test
@@ -229,3 +229,18 @@ rules:
     signature: '{function}'
     examples:
       - {log: "#3  0x4011 in __m_sea_MOD_ebb\n\tat tides.f90:20", facts: {function: ebb, line: "20"}}
+  # A program's error counts once it is plain that the program stopped on it.
+  - id: runtime.stopped-on-error
+    match: 'tasks? [\d,-]+: Exited with exit code|processes exited with non-zero status|process returned\s*$|rank \d+ exited with code|^\s*(?:FORTRAN )?STOP +(?:[1-9]\d*\s*$|[A-Za-z].*)'
+    outcome: runtime-crash
+    rank: last-resort
+    kinds: test
+    once: true
+    before: 8
+    above:
+      - '^[\s*!#>-]*(?:\w+:? )?(?:ERROR|Error|FATAL|Fatal|ABORT)\b[\s:!*-]+(?:in )?(?P<message>[A-Za-z].*)'
+      - '(?P<veto>\bFAIL|(?i:tests? .*fail|execve|not found$|Permission denied))'
+    needs: message
+    summary: 'the program stopped: {message}'
+    examples:
+      - log: "ERROR: the mesh has no cells\nsrun: error: n2: task 0: Exited with exit code 1"

@@ -1,7 +1,7 @@
 # Slurm and other batch systems ending a job, or failing to start one.
 rules:
   - id: slurm.node-failure
-    match: 'DUE TO NODE FAILURE|error: Node failure on|\bNODE_FAIL\b.*(?:ExitCode|\d:\d)|job\.exception type=node-failure|due to node failure|srun: error: Node \S+ (?:not ready|failed)|Received node failed or halted event'
+    match: 'DUE TO NODE FAILURE|error: Node failure on|job\.exception type=node-failure|due to node failure|srun: error: Node \S+ (?:not ready|failed)|Received node failed or halted event'
     outcome: infra
     passing: true
     rank: overriding
@@ -21,7 +21,7 @@ rules:
       - log: "slurmstepd: error: *** JOB 7 ON n3 CANCELLED AT 2026-03-01T02:00:00 DUE TO PREEMPTION ***"
   # A symptom, because a job that has aborted often hangs until its limit.
   - id: slurm.time-limit
-    match: 'DUE TO TIME LIMIT|job killed: walltime|TERM_RUNLIMIT|has exceeded its time limit|Timelimit exceeded|job\.exception type=timeout|PBS: job killed: cput|State[:=] ?TIMEOUT|exceeded hard wallclock time'
+    match: 'DUE TO TIME LIMIT|job killed: walltime|TERM_RUNLIMIT|has exceeded its time limit|Timelimit exceeded|job\.exception type=timeout|PBS: job killed: cput|exceeded hard wallclock time'
     outcome: timeout
     passing: true
     rank: symptom
@@ -64,7 +64,7 @@ rules:
     examples:
       - log: "srun: error: Unable to create step for job 7: Requested node configuration is not available"
   - id: slurm.fault
-    match: '(?:srun|slurmstepd\S*): error: (?P<message>.*(?:Socket timed out|Timed out waiting for job step|Communication connection failure|Zero Bytes were transmitted|Error configuring interconnect|switch_g_\w+|Failed to invoke (?:task|spank) plugin|Munge|couldn''t chdir|Could not open stdout|io_init_msg|slurm_script: |Job credential).*)|srun: (?P<message_2>Job \S+ step creation temporarily disabled)|(?:srun|slurmstepd|salloc|sbatch|slurm_load_\w+)\S*:? (?:error|fatal): (?P<message_3>.*(?:container_[gp]_|[Pp]lugin|spank|mpi/pmi|pmixp_|slurm_(?:receive|send|auth|set_addr)|[Uu]nable to |[Ff]ailed to (?:distribute|send|launch|connect|bind)|CPU binding outside|execve\(\)|eio_|step_launch_notify|Security violation|Protocol auth|[Cc]onfiguration|[Aa]ccount|[Pp]artition|policy).*)|(?P<message_4>Expired or invalid job|job\.exception type=(?:exec|alloc)|^\s*qsub: .*(?:rejected|exceeds|violates|Unknown queue|cannot connect).*|apsched: .*)'
+    match: '(?:srun|slurmstepd\S*): error: (?P<message>.*(?:Socket timed out|Timed out waiting for job step|Communication connection failure|Zero Bytes were transmitted|Error configuring interconnect|switch_g_\w+|Failed to invoke (?:task|spank) plugin|Munge|couldn''t chdir|Could not open stdout|io_init_msg|slurm_script: |Job credential).*)|srun: (?P<message_2>Job \S+ step creation temporarily disabled)|(?:srun|slurmstepd|salloc|sbatch|slurm_load_\w+)\S*:? (?:error|fatal): (?P<message_3>.*(?:container_[gp]_|[Pp]lugin|spank|mpi/pmi|pmixp_|slurm_(?:receive|send|auth|set_addr)|[Uu]nable to |[Ff]ailed to (?:distribute|send|launch|connect|bind)|CPU binding outside|execve\(\)|eio_|step_launch_notify|Security violation|Protocol auth|[Cc]onfiguration|[Aa]ccount|[Pp]artition|policy).*)|(?P<message_4>Expired or invalid job|job\.exception type=(?:exec|alloc)|^\s*qsub: .*(?:rejected|exceeds|violates|Unknown queue|cannot connect).*|apsched: .*)|(?P<message_5>\bNODE_FAIL\b|tasks? [\d,-]+: Launch failed|_exchange_identification: .*|Event Queue overflow detected)'
     outcome: infra
     rank: last-resort
     below: '(?P<veto>Step created for)'

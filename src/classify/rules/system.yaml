@@ -90,7 +90,7 @@ rules:
       - log: "collect2: fatal error: ld terminated with signal 9 [Killed]"
   - id: system.oom-killer
     match: '(?i)detected \d+ oom[-_]kill event|tasks? [\d,-]+: out of memory|out of memory: kill(?:ed)? process|exceeded (?:job|step) memory limit|exceeded memory limit|\bOOM ?Killed|oom_kill_process|OOM killer|TERM_MEMLIMIT|job killed: v?mem'
-    unless: '%{quoted}'
+    unless: ['%{quoted}', 'limit at some point']
     outcome: out-of-memory
     passing: true
     summary: the job was killed for using too much memory
@@ -109,7 +109,7 @@ rules:
     examples:
       - {log: "HIP error at src/pool.cpp:88: hipErrorOutOfMemory", facts: {line: "88"}}
   - id: system.memory
-    match: '(?i:out of memory|memory exhausted|cannot allocate memory|insufficient (?:virtual )?memory|not enough memory|unable to request more memory|memory allocation (?:failed|failure|error)|(?:failed|unable) to allocate (?:\w+ )?memory|(?:failed|unable) to allocate [\d.e+]+ ?(?:bytes|[kmgt]i?b\b)|could(?: not|n''t) allocate (?:enough )?memory|ran out of virtual memory|allocation would exceed memory limit)|memory space failed to allocate|::allocate\b.* FAILED|(?i:\bOUT_OF_MEMORY\b.*\d:\d|allocation of \d+ bytes failed|\b(?:malloc|calloc|realloc|posix_memalign)(?:\(\))? (?:has )?(?:failed|returned null)|(?:cannot|can''t|could not) allocate \d+ ?(?:bytes|[kmg]i?b\b)|insufficient (?:\w+ )?memory (?:to|for))|gend Hauptspeicher|Speicher ersch|Ne peut allouer de la m|can''t allocate region|std::bad_alloc|St9bad_alloc|\bMemoryError\b|OutOfMemoryError|Error allocating \d+ bytes|lib-4205 |Sanitizer: (?:out-of-memory|allocator is out of)|mmap.{0,30}ENOMEM'
+    match: '(?i:out of memory|memory exhausted|cannot allocate memory|insufficient (?:virtual )?memory|not enough memory|unable to request more memory|memory allocation (?:failed|failure|error)|(?:failed|unable) to allocate (?:\w+ )?memory|(?:failed|unable) to allocate [\d.e+]+ ?(?:bytes|[kmgt]i?b\b)|could(?: not|n''t) allocate (?:enough )?memory|ran out of virtual memory|allocation would exceed memory limit)|memory space failed to allocate|::allocate\b.* FAILED|(?i:\bOUT_OF_MEMORY\b.*\d:\d|allocation of \d+ bytes failed|\b(?:malloc|calloc|realloc|posix_memalign)(?:\(\))? (?:has )?(?:failed|returned null)|(?:cannot|can''t|could not) allocate \d+ ?(?:bytes|[kmg]i?b\b)|insufficient (?:\w+ )?memory (?:to|for))|gend Hauptspeicher|Speicher ersch|Ne peut allouer de la m|can''t allocate region|Cannot allocate array|tcmalloc: allocation failed|std::bad_alloc|St9bad_alloc|\bMemoryError\b|OutOfMemoryError|Error allocating \d+ bytes|lib-4205 |Sanitizer: (?:out-of-memory|allocator is out of)|mmap.{0,30}ENOMEM'
     unless: ['%{quoted}', '%{warning}', 'static TLS|ibv_\w+|checking |undefined (?:reference|symbol)|error: .*''(?:class )?std::bad_alloc|(?i:\b(?:if|may|might|no|when) (?:\w+ ){0,4}out of memory)']
     outcome: out-of-memory
     after: 40
@@ -123,7 +123,7 @@ rules:
       - log: "terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc"
       - log: "lib-4205 : UNRECOVERABLE library error\n  The program was unable to request more memory space."
   - id: system.killed
-    match: '(?:line \d+: +\d+ |^\s*|tasks? [\d,-]+: )Killed(?:\s\s|\s*$| +\S*/)|exited on signal 9 |KILLED BY SIGNAL: 9 |EXIT STRING: Killed|EXIT CODE: (?:9|137)\b|exit signal Killed|terminated with signal 9\b|died from signal 9\b|Subprocess killed|Child killed|(?:terminated|[Kk]illed) by signal:? (?:9\b|SIGKILL)|died with <Signals\.SIGKILL|State[:=] ?OUT_OF_MEMORY'
+    match: '(?:line \d+: +\d+ |^\s*|tasks? [\d,-]+: )Killed(?:\s\s|\s*$| +\S*/)|exited on signal 9 |KILLED BY SIGNAL: 9 |EXIT STRING: Killed|EXIT CODE: (?:9|137)\b|exit signal Killed|terminated with signal 9\b|died from signal 9\b|Subprocess killed|Child killed|(?:terminated|[Kk]illed) by signal:? (?:9\b|SIGKILL)|died with <Signals\.SIGKILL|State[:=] ?OUT_OF_MEMORY|memory limit at some point'
     outcome: out-of-memory
     # A launcher also kills the ranks that outlive a failed one.
     rank: last-resort
@@ -132,6 +132,7 @@ rules:
     signature: '{stage}'
     examples:
       - log: "run.sh: line 4:  3121 Killed                  ./wave"
+      - {log: "slurmstepd: error: Exceeded step memory limit at some point.", outcome: pass}
 
   - id: system.compiler-broken
     match: '(?:^|/)(?P<tool>%{compiler}|%{lld}|ld|as|cmake|optcg|ftnfe|llc|opt): (?:error while loading shared libraries|\S+: version .\w+_[\d.]+. not found)|cannot execute .(?P<tool_2>cc1\w*|f951|lto1|as).|error trying to exec .(?P<tool_3>\w+)'

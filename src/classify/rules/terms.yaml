@@ -31,6 +31,6 @@ terms:
   # A crash that its test asked for. The other alternatives end the search at the end of the test.
   expected_crash: '(?P<expected>Test +#\d+: .*\. +Passed |^\[ +OK \] \S*[Dd]eath)|Test +#\d+: |^\[ +(?:FAILED|RUN) +\]|^\s*Start +\d+: '
   # Source text and commands may hold any words at all.
-  quoted: '^\s*\d*\s+\|(?: |$)|^\s*(?:\++ |//|/\*|!|# ?(?:define|if|include|error|pragma)\b|(?i:if ?\(|else\b|call \w+ ?\(|print ?\*|write ?\(|return\b)|(?:f?printf|echo|throw|raise)\b)|\);\s*$'
+  quoted: '^\s*\d*\s+\|(?: |$)|^\s*(?:\++ |//|/\*|!(?:[^!]|$)|# ?(?:define|if|include|error|pragma)\b|(?i:if ?\(|else\b|call \w+ ?\(|print ?\*|write ?\(|return\b)|(?:f?printf|echo|throw|raise)\b)|\);\s*$'
   warning: '(?i)\b(?:warning|warn|remark)\b|: note:'
 rules: []
