@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use support::*;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// A name, the programs that it needs, and its code.
 type Benchmark = (&'static str, &'static [&'static str], fn());
@@ -117,7 +117,7 @@ fn classify() {
     project.write("patterns", &logs::PATTERNS.join("\n"));
     for (what, log) in logs::ALL {
         project.write("log", &log(100_000_000));
-        let ripgrep = || seconds(project.program("rg").args(["-j1", "-c", "-f", "patterns", "log"]));
+        let ripgrep = || seconds(project.program("rg").args(["-j1", "--no-unicode", "-c", "-f", "patterns", "log"]));
         compare(
             &format!("Classifying 100 MB: {what}"),
             || seconds(&mut project.command("classify log")),

@@ -54,7 +54,9 @@ static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
       | \x20{0,5}\d{1,6}:(?:\x20|$)                       # srun --label, ctest -V
       | \[\d+,\d+\]<std(?:out|err)>:\x20?                 # mpirun --tag-output
       | \[(?:rank\x20?)?\d{1,6}\]:?\x20                   # mpiexec -prepend-rank
+      | \#\d+\x20\d+\.\d{1,3}\x20                         # docker build
       | (?:nid|frontier)\d{4,6}(?:\x20\d+)?:\x20          # mpiexec --label
+      | [\w-]+\.hsn[\w.-]*\x20\d+:\x20                  # the same on Slingshot
       | \x20*>>\x20\d+\x20{2,4} | \x20{5}\d{2,}\x20{4}    # Spack's excerpt of a log
     )+";
     Regex::new(pattern).expect("a valid pattern")
@@ -91,7 +93,8 @@ impl<'a> Line<'a> {
 }
 
 fn without_prefix(line: &[u8]) -> &[u8] {
-    let possible = matches!(line.trim_ascii_start().first(), Some(b'0'..=b'9' | b'[' | b'n' | b'f' | b'>'));
+    let possible = matches!(line.trim_ascii_start().first(), Some(b'0'..=b'9' | b'[' | b'n' | b'f' | b'>' | b'#'))
+        || line[..line.len().min(24)].windows(4).any(|part| part == b".hsn");
     &line[possible.then(|| PREFIX.find(line)).flatten().map_or(0, |prefix| prefix.end())..]
 }
 
@@ -115,6 +118,8 @@ mod tests {
             ("\x1b[01;31m\x1b[Kerror:\x1b[m\x1b[K no", "error: no"),
             ("\x1b]8;;https://example.org\x07-Wall\x1b]8;;\x07", "-Wall"),
             ("2026-05-01T10:00:00.1234567Z  12: ERROR: x", "ERROR: x"),
+            ("dec0089.hsn.example.org 55: forrtl: severe", "forrtl: severe"),
+            ("#7 2.662 a.c: error", "a.c: error"),
             ("[1,0]<stderr>:Abort", "Abort"),
             ("│  In function ‘f’   │", "In function 'f'"),
             ("12:30 is no prefix", "12:30 is no prefix"),

@@ -42,6 +42,7 @@ const ENGINE: &[&str] = &[
     include_str!("matcher.rs"),
     include_str!("results/weigh.rs"),
     include_str!("scanner.rs"),
+    include_str!("trigger.rs"),
     include_str!("verdict.rs"),
     include_str!("view.rs"),
 ];

@@ -4,7 +4,7 @@ use super::lines::{self, Line, MAX_ESCAPE, REACH};
 use super::matcher::Sighting;
 use super::ruleset::RuleSet;
 use super::view::{BYTES_AFTER, BYTES_BEFORE, MAX_AFTER, MAX_BEFORE, View};
-use crate::model::{Outcome, StageKind, Version};
+use crate::model::{Outcome, Rank, StageKind, Version};
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
@@ -189,8 +189,12 @@ impl<'a> Reader<'a> {
                 self.unwrapped_until = start + widest.reach() as u64;
             }
         }
+        let mut is_taken = false;
         for &index in candidates.iter() {
             let matcher = &matchers[index];
+            if is_taken && matcher.rule.outcome != Outcome::RuntimeNan {
+                continue;
+            }
             let joined = unwrapped.as_ref().filter(|view| matcher.matches(view.text(view.centre)));
             if joined.is_none() && !matcher.matches(&clean.text) {
                 continue;
@@ -234,7 +238,11 @@ impl<'a> Reader<'a> {
                 let continued = view.distance.get(view.centre + 1).map_or(0, |next| next - 1);
                 let rest = lines::split(&buffer[line.end..]).skip(1).take(continued as usize);
                 self.taken_until = end + rest.map(|line| line.len() as u64 + 2).sum::<u64>();
-                return;
+                // A vague rule must not keep a NaN from being seen, least of all at exit status 0.
+                is_taken = rule.rank.is_some_and(|rank| rank > Rank::Cause) && rule.outcome != Outcome::Pass;
+                if !is_taken {
+                    return;
+                }
             }
         }
     }

@@ -2,11 +2,11 @@
 //!
 //! Each rule's pattern yields literals of which every match must hold one. One automaton looks for
 //! them all. It is blind to case, white space, quotes and non-ASCII bytes, so it also sees a literal that
-//! is wrapped across lines, boxed or coloured.
+//! is wrapped across lines, boxed or coloured. It is Aho and Corasick's, built here because that
+//! blindness is in its table.
 
-use aho_corasick::{Anchored, automaton::Automaton, dfa::DFA};
-use indexmap::IndexMap;
 use regex_syntax::hir::{Class, Hir, HirKind};
+use std::collections::VecDeque;
 
 /// Longer literals would grow the automaton, and be hardly more selective.
 const LITERAL_BYTES: usize = 16;
@@ -41,7 +41,12 @@ fn exact(pattern: &Hir) -> Option<Literals> {
                 Class::Bytes(class) => class.clone(),
                 Class::Unicode(class) => class.to_byte_class()?,
             };
-            class.iter().flat_map(|range| range.start()..=range.end()).map(|byte| seen(&[byte])).collect()
+            let bytes = || class.iter().flat_map(|range| range.start()..=range.end());
+            if bytes().filter(|byte| visible(*byte)).nth(6).is_some() {
+                return None;
+            }
+            let blank = bytes().find(|byte| !visible(*byte));
+            bytes().filter(|byte| visible(*byte)).chain(blank).map(|byte| seen(&[byte])).collect()
         }
         HirKind::Capture(capture) => exact(&capture.sub)?,
         HirKind::Repetition(repetition) => {
@@ -102,7 +107,7 @@ pub struct Trigger {
     row: usize,
     /// States from this one on have just seen the end of a literal.
     first_hit: u32,
-    /// The rules of each such state.
+    /// For each row, the rules whose literals end there.
     rules: Vec<Vec<usize>>,
 }
 
@@ -116,48 +121,50 @@ pub struct Hit {
 impl Trigger {
     /// `literals` pairs each literal with the index of its rule.
     pub fn new(literals: &[(Vec<u8>, usize)]) -> Trigger {
-        let dfa = DFA::builder().prefilter(false).build(literals.iter().map(|(literal, _)| literal));
-        let dfa = dfa.expect("the size of rule sets is bounded");
-        let alphabet: Vec<u8> = (0..128).filter(|b| visible(*b) && !b.is_ascii_uppercase()).collect();
         let mut columns = [0; 256];
-        for (column, byte) in (1..).zip(&alphabet) {
-            columns[usize::from(*byte)] = column;
+        for (column, byte) in (1..).zip((0..128).filter(|b| visible(*b) && !b.is_ascii_uppercase())) {
+            columns[usize::from(byte)] = column;
             columns[usize::from(byte.to_ascii_uppercase())] = column;
         }
-        let start = dfa.start_state(Anchored::No).expect("built for unanchored searches");
-        let mut states = IndexMap::from([(start, ())]);
-        let mut edges = Vec::new();
-        while let Some((&state, _)) = states.get_index(edges.len() / alphabet.len()) {
-            edges.extend(
-                alphabet.iter().map(|byte| states.insert_full(dfa.next_state(Anchored::No, state, *byte), ()).0),
-            );
+        let row = usize::from(columns[usize::from(b'~')]) + 1;
+
+        // The trie: each node's children by column, and the rules whose literals end in it.
+        let mut nodes = vec![(Vec::<(u8, usize)>::new(), Vec::new())];
+        for (literal, rule) in literals {
+            let end = literal.iter().map(|byte| columns[usize::from(*byte)]).fold(0, |node, column| {
+                nodes[node].0.iter().find(|(own, _)| *own == column).map(|(_, child)| *child).unwrap_or_else(|| {
+                    let child = nodes.len();
+                    nodes.push(Default::default());
+                    nodes[node].0.push((column, child));
+                    child
+                })
+            });
+            nodes[end].1.push(*rule);
         }
-        let (hits, plain): (Vec<usize>, Vec<usize>) =
-            (0..states.len()).partition(|i| dfa.is_match(*states.get_index(*i).unwrap().0));
-        let row = alphabet.len() + 1;
-        let mut renamed = vec![0; states.len()];
-        for (place, old) in plain.iter().chain(&hits).enumerate() {
-            renamed[*old] = (place * row) as u32;
+
+        // Breadth first, each node starts as a copy of its longest proper suffix, and adds its children.
+        let (mut table, mut rules) = (vec![0u32; nodes.len() * row], vec![Vec::new(); nodes.len()]);
+        let (mut plain, mut first_hit) = (row, table.len());
+        let mut queue = VecDeque::from([(0, 0, 0)]);
+        while let Some((node, state, suffix)) = queue.pop_front() {
+            table.copy_within(suffix..suffix + row, state);
+            table[state] = state as u32;
+            for (column, child) in std::mem::take(&mut nodes[node].0) {
+                let child_suffix = table[state + usize::from(column)] as usize;
+                let own = [&nodes[child].1[..], &rules[child_suffix / row]].concat();
+                // States with rules are numbered from the end.
+                let child_state = if own.is_empty() { plain } else { first_hit - row };
+                (plain, first_hit) = if own.is_empty() { (plain + row, first_hit) } else { (plain, child_state) };
+                rules[child_state / row] = own;
+                table[state + usize::from(column)] = child_state as u32;
+                queue.push_back((child, child_state, child_suffix));
+            }
         }
-        let table = plain.iter().chain(&hits).flat_map(|old| {
-            let targets = edges[old * alphabet.len()..][..alphabet.len()].iter();
-            std::iter::once(old).chain(targets).map(|target| renamed[*target])
-        });
-        let rules_of = |old: &usize| {
-            let state = *states.get_index(*old).unwrap().0;
-            (0..dfa.match_len(state)).map(|i| literals[dfa.match_pattern(state, i).as_usize()].1).collect()
-        };
-        Trigger {
-            columns,
-            table: table.collect(),
-            row,
-            first_hit: (plain.len() * row) as u32,
-            rules: hits.iter().map(rules_of).collect(),
-        }
+        Trigger { columns, table, row, first_hit: first_hit as u32, rules }
     }
 
     pub fn rules(&self, hit: Hit) -> &[usize] {
-        &self.rules[(hit.state - self.first_hit) as usize / self.row]
+        &self.rules[hit.state as usize / self.row]
     }
 
     #[inline(always)]
@@ -230,6 +237,20 @@ mod tests {
         assert_eq!(literals(r"(?i)out\s+of (heap|memory)").unwrap(), ["outofheap", "outofmemory"]);
         assert_eq!(literals(r"\d+ \w*"), None);
         assert_eq!(literals(r"abc|\d+"), None);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(300))]
+
+        #[test]
+        fn the_automaton_finds_what_a_plain_search_does(words in proptest::collection::vec("[abc]{1,4}", 1..6), text in "[abc]{0,40}") {
+            let trigger = Trigger::new(&words.iter().map(|word| word.clone().into_bytes()).zip(0..).collect::<Vec<_>>());
+            let hits = trigger.hits(text.as_bytes(), 0);
+            let mut found: Vec<_> = hits.iter().flat_map(|hit| trigger.rules(*hit).iter().map(|rule| (hit.at, *rule))).collect();
+            found.sort_unstable();
+            let expected = itertools::iproduct!(0..text.len(), 0..words.len()).filter(|(at, word)| text[..=*at].ends_with(&words[*word]));
+            proptest::prop_assert_eq!(found, expected.collect::<Vec<_>>());
+        }
     }
 
     #[test]

@@ -92,7 +92,7 @@ static OPENER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Lines that open a message more often than they continue one.
 static LIKELY_OPENER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)^(?:\s\s|\t|\S+:(?: |$)|\w+ (?:error|fatal|warning) +:|[A-Z][a-z]+ |[-=*]{2,}\s|[-=*]{4})")
+    Regex::new(r"(?-u)^(?:\s\s|\t| \w+:|\S+:(?: |$)|\w+ (?:error|fatal|warning) +:|[A-Z][a-z]+ |[-=*]{2,}\s|[-=*]{4})")
         .expect("a valid pattern")
 });
 

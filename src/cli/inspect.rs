@@ -15,7 +15,7 @@ use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 /// A matrix's name, which may be given as its file.
-fn named(session: &mut Session, given: &str) -> Result<String> {
+pub fn named(session: &mut Session, given: &str) -> Result<String> {
     session.require_results()?;
     let path = Path::new(given);
     if !path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml") || !path.is_file() {

@@ -56,8 +56,8 @@ pub fn status(mut session: Session, out: Output) -> Result<Exit> {
 }
 
 pub fn cancel(mut session: Session, which: &str, out: Output) -> Result<Exit> {
-    session.require_results()?;
-    let sweep = session.call(|client| client.end(which, SweepState::Cancelled))?;
+    let which = super::inspect::named(&mut session, which)?;
+    let sweep = session.call(|client| client.end(&which, SweepState::Cancelled))?;
     let (name, quietly) = (sweep.id.to_string(), ProgressQuery { cursor: usize::MAX, hold: false });
     while !session.call(|client| client.progress(&name, &quietly))?.over {}
     let said = if sweep.state == SweepState::Cancelled {

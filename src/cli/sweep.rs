@@ -147,9 +147,9 @@ pub fn run(state: StateDir, run: &Run, mut trial: Option<Trial>, out: Output) ->
 
 pub fn retry(state: StateDir, which: &str, agents: Option<&Path>, detach: bool, out: Output) -> Result<Exit> {
     let retry = Retry { env: host::own_env(), holder: (!detach).then(host::own_id) };
-    let session = Session::new(state, agents.map(|file| pools(Some(file), &retry.env, None)).transpose()?);
-    session.require_results()?;
-    follow(session, detach, out, |session| session.call_once(|client| client.retry(which, &retry)))
+    let mut session = Session::new(state, agents.map(|file| pools(Some(file), &retry.env, None)).transpose()?);
+    let which = super::inspect::named(&mut session, which)?;
+    follow(session, detach, out, |session| session.call_once(|client| client.retry(&which, &retry)))
 }
 
 /// Starts a sweep and, unless it is detached, sees it through.

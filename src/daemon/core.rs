@@ -168,9 +168,9 @@ impl Core {
 
     pub fn is_done(&self) -> bool {
         let is_tidy = !self.scheduler.has_allocations() && self.janitor.is_idle();
-        // Slurm may be down, or an old agent busy: neither needs a daemon that nobody asked for.
+        // Slurm may be down, or a sweep waiting for `serve`: neither needs a daemon that nobody asked for.
         let has_waited = self.shared.called.lock().unwrap().elapsed() > 20 * LINGER;
-        (self.is_yielding || self.is_unwanted()) && (is_tidy || has_waited || self.scheduler.has_attempts())
+        (self.is_yielding || self.is_unwanted()) && (is_tidy || has_waited || !self.live.is_empty())
     }
 
     /// How long the engine may sleep.

@@ -6,7 +6,7 @@ use super::launcher::Launcher;
 use super::nightly::Nightly;
 use super::{engine, server};
 use crate::host::{self, StateDir};
-use crate::model::{Hello, Launch, Pools, refuse};
+use crate::model::{Hello, Launch, Pool, Pools, refuse};
 use crate::protocol::{Client, Liveness, Owner, Secrets, Tenure};
 use crate::store::Store;
 use anyhow::{Context, Result};
@@ -68,8 +68,17 @@ fn vacancy(options: &Options) -> Result<Option<u64>> {
         match client.hello() {
             Ok(_) if !options.standing => return Ok(None),
             Ok(hello) if hello.standing => refuse!("{} already serves {}", describe(&owner), state.root().display()),
-            Ok(_) => {
-                let _ = client.step_down(false);
+            Ok(hello) => {
+                let is_lacking =
+                    |pool: &&Pool| options.pools.as_ref().is_some_and(|own| own.successor(&pool.placement()).is_none());
+                let lacking = hello.pools.pools.iter().find(is_lacking);
+                if let (Ok(false), Some(pool)) = (client.step_down(lacking.is_some()), lacking) {
+                    refuse!(
+                        "{} is running sweeps with the pool `{}`; give --agents a file that has it",
+                        describe(&owner),
+                        pool.name
+                    );
+                }
                 std::thread::sleep(Duration::from_millis(5));
             }
             Err(_) if options.take_over && is_here.is_none() => return Ok(Some(generation)),

@@ -121,7 +121,9 @@ impl Core {
         } else if self.is_yielding {
             return Err(super::engine::Closing.into());
         }
-        self.demands(&inputs.spec).map_err(BadInput)?;
+        let demands = self.demands(&inputs).map_err(BadInput)?;
+        inputs.placement =
+            demands.iter().filter_map(|demand| self.pools().get(&demand.pool)).map(Pool::placement).collect();
         let (id, counts) = (self.store.next_sweep()?, Counts { cells: cells.len(), ..Counts::default() });
         let sweep = Sweep {
             id,
@@ -149,8 +151,19 @@ impl Core {
         Ok(sweep)
     }
 
-    fn demands(&self, spec: &Spec) -> Result<Vec<Demand>, String> {
-        spec.stages.iter().map(|stage| self.pools().demand(stage)).collect()
+    fn demands(&self, inputs: &Inputs) -> Result<Vec<Demand>, String> {
+        let demand = |(index, stage): (usize, &Stage)| {
+            let Some(placed) = inputs.placement.get(index) else { return self.pools().demand(stage) };
+            let lacking = || {
+                format!(
+                    "stage `{}` runs in the pool `{}`, which this daemon lacks; give --agents the file that has it",
+                    stage.name, placed.pool
+                )
+            };
+            let pool = self.pools().successor(placed).ok_or_else(lacking)?;
+            self.pools().demand(&Stage { pool: Some(pool.name.clone()), ..stage.clone() })
+        };
+        inputs.spec.stages.iter().enumerate().map(demand).collect()
     }
 
     /// For each cell, the seconds that each stage took last time.
@@ -175,7 +188,7 @@ impl Core {
     }
 
     fn schedule(&mut self, sweep: &Sweep, inputs: Inputs, cells: Vec<CellProgress>) {
-        let placed = self.demands(&inputs.spec);
+        let placed = self.demands(&inputs);
         // Pools may have changed under an unfinished sweep. It keeps its place until someone resumes it.
         let nowhere = |stage: &Stage| Demand {
             pool: String::new(),
@@ -198,7 +211,7 @@ impl Core {
     /// Lets a sweep's jobs start.
     pub fn resume(&mut self, sweep: SweepId) {
         let Some(live) = self.live.get(&sweep) else { return };
-        match self.demands(&live.inputs.spec) {
+        match self.demands(&live.inputs) {
             Ok(_) => self.scheduler.activate(sweep),
             Err(problem) => self.scheduler.refuse_sweep(sweep, &problem),
         }

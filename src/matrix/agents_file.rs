@@ -44,7 +44,8 @@ struct Reader<'a> {
 }
 
 /// The options of `sbatch` that floe sets itself, and relies on.
-const OWN_OPTIONS: [(&str, &str); 8] = [
+const OWN_OPTIONS: [(&str, &str); 9] = [
+    ("--nodes", "-N"),
     ("--job-name", "-J"),
     ("--time", "-t"),
     ("--output", "-o"),
@@ -99,10 +100,13 @@ impl Reader<'_> {
         let argument = |node: &Node| {
             let text = self.text(node)?;
             let option = text.split(['=', ' ']).next().unwrap_or_default();
-            match OWN_OPTIONS.iter().find(|(long, short)| option == *long || text.starts_with(short)) {
+            let is_one_node = ["--nodes=1", "-N1", "-N 1"].contains(&&*text);
+            match OWN_OPTIONS.iter().find(|(long, short)| {
+                (option.len() > 4 && long.starts_with(option) || text.starts_with(short)) && !is_one_node
+            }) {
                 Some((long, _)) => Err(node
                     .mistake(format!("floe decides `{long}` itself"))
-                    .help("remove it; the time limit is `time`")),
+                    .help("remove it; an allocation is one node, for the pool's `time`")),
                 // `-C nvme` is two arguments, and `--comment=a b` one.
                 None => {
                     Ok(match text.split_once(' ').filter(|(first, _)| first.starts_with('-') && !first.contains('=')) {

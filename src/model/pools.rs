@@ -1,6 +1,6 @@
 //! Where jobs run: the contents of an agents file.
 
-use super::{Stage, duration_text, suggestion};
+use super::{Placement, Stage, duration_text, suggestion};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -85,6 +85,12 @@ impl Pools {
         self.pools.iter().find(|pool| pool.name == name)
     }
 
+    /// The pool that stands for the one in which a stage was first placed. Local pools are all alike.
+    pub fn successor(&self, Placement { pool, local }: &Placement) -> Option<&Pool> {
+        let alike = self.pools.iter().filter(|other| other.placement().local == *local);
+        alike.clone().find(|other| other.name == *pool).or(alike.clone().find(|_| *local))
+    }
+
     /// Places a stage, or says why it could never run.
     pub fn demand(&self, stage: &Stage) -> Result<Demand, String> {
         let name = &stage.name;
@@ -122,6 +128,10 @@ impl Pools {
 }
 
 impl Pool {
+    pub fn placement(&self) -> Placement {
+        Placement { pool: self.name.clone(), local: self.launch == Launch::Local }
+    }
+
     pub fn slurm(&self) -> Option<&SlurmPool> {
         match &self.launch {
             Launch::Slurm(slurm) => Some(slurm),

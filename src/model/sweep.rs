@@ -38,12 +38,20 @@ pub struct Inputs {
     pub trees: Vec<Tree>,
     /// The directory below which its cells work.
     pub workdir: PathBuf,
+    /// The pool of each stage, so that a daemon with other pools never moves a GPU test to a login node.
+    pub placement: Vec<Placement>,
     /// The command that it lives and dies with; `None` for a detached or scheduled sweep.
     pub holder: Option<ProcessId>,
     /// The most jobs that may run at once.
     pub jobs: Option<u32>,
     /// For a trial, the values that it tries.
     pub tried: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    pub pool: String,
+    pub local: bool,
 }
 
 /// A fixed tree of source, ready to be copied.

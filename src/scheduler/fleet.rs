@@ -1,22 +1,19 @@
-//! Allocations: how many each pool should have, and what became of them.
+//! Allocations: what became of each, as agents and the batch system tell.
 //!
 //! The agent of a local pool is an allocation too, of which there is at most one. Nothing here is
 //! stored: a new scheduler learns of allocations from their agents and from its first survey.
 
-use super::dispatch::Load;
-use super::state::{Effect, Scheduler};
-use crate::model::{AgentInfo, AllocationId, Launch, Pool, Pools, Sighted, Submitted};
+use super::state::Scheduler;
+use crate::model::{AgentInfo, AllocationId, Pool, Pools, Sighted, Submitted};
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
 /// After this many allocations in a row that ran no job, the waiting cells are given up.
 const MAX_BARREN: u32 = 4;
 /// Seconds for which a node that failed its health check is excluded.
-const SET_ASIDE: f64 = 3600.0;
-/// Seconds for which a pending allocation must be one too many before it is cancelled.
-const PATIENCE: f64 = 30.0;
+pub(super) const SET_ASIDE: f64 = 3600.0;
 /// Seconds that an agent has to leave its allocation, and that its name is remembered afterwards.
-const GRACE: f64 = 10.0;
+pub(super) const GRACE: f64 = 10.0;
 const MEMORY: f64 = 86_400.0;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,8 +37,8 @@ pub(super) enum Life {
 pub(super) struct Allocation {
     pub pool: String,
     pub life: Life,
-    had_exclusions: bool,
-    fruitful: bool,
+    pub had_exclusions: bool,
+    pub fruitful: bool,
 }
 
 #[derive(Default)]
@@ -49,7 +46,7 @@ pub(super) struct PoolState {
     barren: u32,
     /// Nothing is requested before this time, for this reason.
     pub pause: Option<(f64, String)>,
-    surplus_since: Option<f64>,
+    pub surplus_since: Option<f64>,
     /// Nodes, with the time until which they are set aside and the reason.
     pub set_aside: BTreeMap<String, (f64, String)>,
 }
@@ -65,9 +62,9 @@ pub(super) struct Fleet {
 pub(super) struct Survey {
     /// Whether one has succeeded. Until then, nothing is known of what an earlier daemon asked for.
     pub done: bool,
-    wanted: bool,
-    under_way: bool,
-    due: f64,
+    pub wanted: bool,
+    pub under_way: bool,
+    pub due: f64,
     interval: f64,
     pub failure: Option<String>,
 }
@@ -87,13 +84,13 @@ impl Fleet {
         agent.allocation.map(|id| self.allocations.entry(id).and_modify(|allocation| allocation.fruitful = true));
     }
 
-    fn set(&mut self, id: AllocationId, life: Life) {
+    pub(super) fn set(&mut self, id: AllocationId, life: Life) {
         self.allocations.entry(id).and_modify(|allocation| allocation.life = life);
     }
 }
 
 impl Life {
-    fn is_coming(&self) -> bool {
+    pub(super) fn is_coming(&self) -> bool {
         matches!(self, Life::Requested | Life::Unsure { .. } | Life::Pending(_) | Life::Starting(_))
     }
 }
@@ -104,7 +101,7 @@ impl Scheduler {
     }
 
     /// A pool that no longer exists is neither local nor Slurm's, though Slurm may list its allocations.
-    fn is_local(&self, pool: &str) -> bool {
+    pub(super) fn is_local(&self, pool: &str) -> bool {
         self.pools.get(pool).is_some_and(|pool| pool.slurm().is_none())
     }
 
@@ -155,7 +152,7 @@ impl Scheduler {
         };
     }
 
-    fn forget(&mut self, id: AllocationId) {
+    pub(super) fn forget(&mut self, id: AllocationId) {
         self.fleet.allocations.remove(&id);
         self.fleet.gone.insert(id, self.now);
         while self.fleet.gone.first_key_value().is_some_and(|(_, since)| self.now - since > MEMORY) {
@@ -163,12 +160,12 @@ impl Scheduler {
         }
     }
 
-    fn waiting_in(&self, pool: &str) -> usize {
+    pub(super) fn waiting_in(&self, pool: &str) -> usize {
         let lanes = self.sweeps.values().filter(|queue| queue.active).flat_map(|queue| &queue.lanes);
         lanes.filter(|lane| lane.demand.pool == pool).map(|lane| lane.len()).sum()
     }
 
-    fn count_if_barren(&mut self, id: AllocationId, why: &str) {
+    pub(super) fn count_if_barren(&mut self, id: AllocationId, why: &str) {
         let Some(allocation) = self.fleet.allocations.get_mut(&id) else { return };
         let (name, was_fruitful) = (allocation.pool.clone(), std::mem::replace(&mut allocation.fruitful, true));
         if was_fruitful || self.waiting_in(&name) == 0 {
@@ -199,7 +196,7 @@ impl Scheduler {
         }
     }
 
-    /// The answer to an [`Effect::Allocate`].
+    /// The answer to an `Effect::Allocate`.
     pub fn submitted(&mut self, id: AllocationId, answer: Submitted) {
         let Some(allocation) = self.fleet.allocations.get(&id).filter(|allocation| allocation.life == Life::Requested)
         else {
@@ -247,7 +244,7 @@ impl Scheduler {
         }
     }
 
-    /// The answer to an [`Effect::Survey`]: every allocation of this state, with its pool.
+    /// The answer to an `Effect::Survey`: every allocation of this state, with its pool.
     pub fn surveyed(&mut self, answer: Result<Vec<(AllocationId, String, Sighted)>, String>) {
         let longest =
             self.pools.pools.iter().filter_map(Pool::slurm).map(|slurm| slurm.poll).fold(f64::INFINITY, f64::min);
@@ -302,111 +299,8 @@ impl Scheduler {
     }
 
     /// Surveys come quickly after a change, and then ever more slowly.
-    fn hurry_survey(&mut self) {
+    pub(super) fn hurry_survey(&mut self) {
         let survey = &mut self.fleet.survey;
         (survey.interval, survey.due) = (1.0, survey.due.min(self.now + 1.0).max(self.now + 0.5));
-    }
-
-    pub(super) fn plan_fleet(&mut self) {
-        for pool in self.pools.pools.clone().iter().filter(|pool| pool.launch != Launch::Manual) {
-            self.plan_pool(pool);
-        }
-        // A node may take minutes to boot, and Slurm calls that running.
-        let (now, mute) = (self.now, self.pools.lease * 5.0);
-        for (id, pool, life) in self
-            .fleet
-            .allocations
-            .iter()
-            .map(|(id, allocation)| (*id, allocation.pool.clone(), allocation.life.clone()))
-            .collect_vec()
-        {
-            match life {
-                Life::Starting(since) if now - since > mute => {
-                    self.count_if_barren(id, "it ran, but its agent never reached the daemon");
-                    self.fleet.set(id, Life::Leaving(now));
-                }
-                Life::Leaving(at) if at <= now => {
-                    // Again and again, since the controller may be down.
-                    self.fleet.set(id, Life::Leaving(now + 3.0 * GRACE));
-                    self.hurry_survey();
-                    self.effects.push(Effect::Release { id, pool: pool.clone() });
-                    if self.is_local(&pool) {
-                        self.forget(id);
-                    }
-                }
-                _ => {}
-            }
-        }
-        let in_slurm = self.fleet.allocations.values().any(|allocation| !self.is_local(&allocation.pool));
-        let survey = &mut self.fleet.survey;
-        if (in_slurm || survey.wanted) && !survey.under_way && now >= survey.due {
-            survey.under_way = true;
-            self.effects.push(Effect::Survey);
-        }
-    }
-
-    /// How many more nodes the pool's waiting jobs could fill now.
-    fn shortfall(&self, pool: &Pool) -> usize {
-        let mut nodes = 0.0;
-        for queue in self.sweeps.values().filter(|queue| queue.active) {
-            let mut room = self.room_in(queue);
-            for lane in queue.lanes.iter().rev().filter(|lane| lane.demand.pool == pool.name) {
-                let jobs = lane.len().min(room);
-                room -= jobs;
-                nodes += jobs as f64 / (1.0 / lane.demand.share(pool) + 1e-9).floor();
-            }
-        }
-        for agent in self.agents.values().filter(|agent| nodes > 0.0 && agent.info.pool == pool.name).collect_vec() {
-            let load @ Load(cpus, _) = self.load_of(agent);
-            if self.pick(agent, load, false).is_some() {
-                nodes -= f64::from(agent.info.cpus.saturating_sub(cpus)) / f64::from(pool.cpus);
-            }
-        }
-        (nodes - 1e-9).ceil().max(0.0) as usize
-    }
-
-    fn plan_pool(&mut self, pool: &Pool) {
-        let (most, most_queued) = pool.slurm().map_or((1, 1), |slurm| (slurm.max_allocations, slurm.max_queued));
-        let own = self.fleet.allocations.iter().filter(|(_, allocation)| allocation.pool == pool.name);
-        let (all, coming) =
-            (own.clone().count(), own.clone().filter(|(_, allocation)| allocation.life.is_coming()).count());
-        let pending = own
-            .clone()
-            .filter(|(_, allocation)| matches!(allocation.life, Life::Pending(_)))
-            .map(|(id, _)| *id)
-            .collect_vec();
-        // One request at a time: the first refusal then spares the controller the rest.
-        let is_asking =
-            own.clone().any(|(_, allocation)| matches!(allocation.life, Life::Requested | Life::Unsure { .. }));
-        let wanted = self.shortfall(pool);
-        let is_blind = pool.slurm().is_some() && (!self.fleet.survey.done || self.fleet.survey.failure.is_some());
-        let (now, is_empty) = (self.now, self.waiting_in(&pool.name) == 0);
-        self.fleet.survey.wanted |= is_blind && wanted > 0;
-        let Some(state) = self.fleet.pools.get_mut(&pool.name) else { return };
-        state.pause.take_if(|(until, _)| *until <= now);
-        state.set_aside.retain(|_, (until, _)| now - *until < SET_ASIDE);
-        state.surplus_since = (coming > wanted).then(|| state.surplus_since.unwrap_or(now));
-        if state.surplus_since.is_some_and(|since| is_empty || now - since >= PATIENCE) {
-            for id in pending.into_iter().rev().take(coming - wanted) {
-                self.fleet
-                    .allocations
-                    .entry(id)
-                    .and_modify(|allocation| (allocation.life, allocation.fruitful) = (Life::Leaving(now), true));
-            }
-        } else if coming < wanted.min(most_queued) && all < most && !is_asking && !is_blind && state.pause.is_none() {
-            let sick = state.set_aside.iter().filter(|(_, (until, _))| *until > now).map(|(node, _)| node);
-            let avoided = self.sweeps.values().filter(|queue| queue.active).flat_map(|queue| queue.avoided(&pool.name));
-            let exclude =
-                sick.chain(avoided).filter(|_| pool.slurm().is_some()).cloned().sorted().dedup().collect_vec();
-            let id = AllocationId(self.fresh_id());
-            let allocation = Allocation {
-                pool: pool.name.clone(),
-                life: Life::Requested,
-                had_exclusions: !exclude.is_empty(),
-                fruitful: false,
-            };
-            self.fleet.allocations.insert(id, allocation);
-            self.effects.push(Effect::Allocate { id, pool: pool.name.clone(), exclude });
-        }
     }
 }

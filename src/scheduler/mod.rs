@@ -6,6 +6,7 @@
 mod agents;
 mod dispatch;
 mod fleet;
+mod planning;
 mod queue;
 #[cfg(test)]
 mod simulation;

@@ -107,6 +107,24 @@ fn an_unanswered_request_is_not_repeated_until_slurm_twice_denies_having_it() {
 }
 
 #[test]
+fn a_sweep_that_waits_to_be_resumed_keeps_its_pending_allocation() {
+    let mut scheduler = Scheduler::new(pools(), 9, 0.0);
+    let plan = SweepPlan {
+        demands: vec![demand("batch", 4, 30.0)],
+        urgent: false,
+        cap: None,
+        cells: vec![CellProgress::default()],
+    };
+    scheduler.add_sweep(SweepId(1), plan);
+    scheduler.surveyed(Ok(vec![(AllocationId(3), "batch".into(), Sighted::Pending("Priority".into()))]));
+    let releases =
+        |scheduler: &mut Scheduler| scheduler.settle().iter().any(|effect| matches!(effect, Effect::Release { .. }));
+    assert!(!releases(&mut scheduler));
+    scheduler.end_sweep(SweepId(1), SweepState::Cancelled);
+    assert!(releases(&mut scheduler));
+}
+
+#[test]
 fn only_quick_jobs_are_sent_ahead() {
     for (seconds, is_sent_ahead) in [(0.002, true), (5.0, false)] {
         let (mut scheduler, node) = (Scheduler::new(pools(), 1, 0.0), agent(1, "local", "login", None));

@@ -23,14 +23,22 @@ impl Scheduler {
     }
 
     fn state_of(&self, pool: &Pool) -> String {
-        let agents = self.agents.values().filter(|agent| agent.info.pool == pool.name).count();
+        let present = self.agents.values().filter(|agent| agent.info.pool == pool.name);
+        let (agents, busy) = (present.clone().count(), present.filter(|agent| !agent.held.is_empty()).count());
         let own = self.fleet.allocations.values().filter(|allocation| allocation.pool == pool.name);
         let coming = own
             .clone()
             .filter(|allocation| allocation.life != Life::Occupied)
             .map(|allocation| describe(&allocation.life));
-        let mut parts: Vec<String> =
-            (agents > 0).then(|| format!("{} busy", count(agents, "agent"))).into_iter().collect();
+        let states = [
+            (busy, "busy"),
+            (agents - busy, "idle, with too few CPUs or GPUs, too little time, or on a node to avoid"),
+        ];
+        let mut parts = states
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, state)| format!("{} {state}", count(*number, "agent")))
+            .collect_vec();
         match &pool.launch {
             Launch::Manual if agents == 0 => {
                 parts.push(format!("it has no agent; start one with `floe agent --pool {}`", pool.name))

@@ -77,6 +77,18 @@ fn pools_belong_to_the_daemon() {
 }
 
 #[test]
+fn a_sweep_never_moves_from_its_pool_to_the_daemon_s_host() {
+    let project = Project::with(TRIVIAL);
+    project.write("a.yaml", "listen: 127.0.0.1\npools: {gpus: {cpus: 1, manual: true}}");
+    project.floe("run m.yaml --agents a.yaml --detach").exits(0);
+    project.floe("serve").exits(2).says("is running sweeps with the pool `gpus`");
+    signal(project.status()["pid"].as_u64().unwrap(), "KILL");
+    let _daemon = project.serve("");
+    project.floe("show --wait").exits(3).says("runs in the pool `gpus`, which this daemon lacks");
+    project.floe("retry 1").exits(2).says("give --agents the file that has it");
+}
+
+#[test]
 fn the_api_needs_a_token_and_strangers_cannot_hold_it_shut() {
     needs!("curl");
     let mut project = Project::with("axes: {a: 1}\nstages: [{name: s, run: env}]");
