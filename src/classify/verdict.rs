@@ -2,7 +2,7 @@
 
 use super::captures::{base_name, essence, shortened, signal_numbered, stem};
 use super::scanner::Scan;
-use crate::model::{Ending, Finding, Outcome, Overrun, Rank, StageKind, digest, duration_text};
+use crate::model::{Ending, Finding, Outcome, Overrun, Rank, StageKind, digest, duration_text, is_source_file};
 use itertools::Itertools;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -107,12 +107,7 @@ fn by_status(Context { place, kind, ending, .. }: Context) -> Option<Finding> {
 }
 
 fn timed_out(overrun: &Overrun, place: &str, kind: Option<StageKind>) -> Finding {
-    let is_source = |argument: &&String| {
-        let extension = argument.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
-        !argument.starts_with('-')
-            && ["f", "f90", "f95", "f03", "f08", "fpp", "ftn", "cuf", "c", "cc", "cpp", "cxx", "cu", "hip", "ll", "bc"]
-                .contains(&&*extension)
-    };
+    let is_source = |argument: &&String| !argument.starts_with('-') && is_source_file(argument);
     let busiest = overrun.running.first();
     let tool = busiest.and_then(|command| command.first()).map(|program| base_name(program));
     let file = busiest.and_then(|command| command.iter().skip(1).find(is_source));

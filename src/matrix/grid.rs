@@ -137,6 +137,27 @@ impl Grid {
         self.groups.iter().flat_map(|group| &group.rows).chain(&self.include).filter_map(move |row| row.get(axis))
     }
 
+    /// The selector of an override. One that missed by a typo would let cells pass on the wrong recipe.
+    pub fn strict_selector(&self, terms: &[(Key, Node)]) -> Read<Selector> {
+        let selector = self.selector(terms)?;
+        for ((axis, choices), (_, node)) in selector.0.iter().zip(terms) {
+            for (choice, node) in choices.iter().zip(node.items()) {
+                // A version that the axis lacks may yet be tried or installed, and any value may be left out for a while.
+                let (text, is_met) = (choice.text(), self.values(axis).any(|value| choice.matches(value)));
+                let help = suggestion(text, self.values(axis).unique());
+                if !is_met
+                    && text.len() > 1
+                    && Version::with_prefix(text).is_none()
+                    && !choice.is_range()
+                    && help.starts_with("did")
+                {
+                    return Err(node.mistake(format!("the axis `{axis}` has no value `{text}`")).help(help));
+                }
+            }
+        }
+        Ok(selector)
+    }
+
     pub fn selector(&self, terms: &[(Key, Node)]) -> Read<Selector> {
         let term = |(key, node): &(Key, Node)| {
             let axis = &key.name;
@@ -157,21 +178,13 @@ impl Grid {
         terms.iter().map(term).collect::<Read<_>>().map(Selector)
     }
 
-    /// A version that the axis lacks may yet be tried, or installed. Any other such value is a typo.
     fn choice(&self, axis: &str, node: &Node) -> Read<Choice> {
         let (choice, values) = (choice(node)?, self.values(axis));
         let has_versions = values.clone().any(|value| value == DEFAULT || Version::with_prefix(value).is_some());
-        let text = choice.text();
         if choice.is_range() && !has_versions {
             return Err(node
                 .mistake(format!("`{axis}` has no versions for a range to select"))
                 .help(suggestion("", values.unique())));
-        }
-        let is_version = choice.is_range() || has_versions && Version::with_prefix(text).is_some();
-        if !is_version && !values.clone().any(|value| choice.matches(value)) {
-            return Err(node
-                .mistake(format!("the axis `{axis}` has no value `{text}`"))
-                .help(suggestion(text, values.unique())));
         }
         Ok(choice)
     }

@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
         layers.extend(top.list("overrides", |node| {
             let fields = node.fields("an override", &["when", "modules", "setup", "env", "patches", "revert"])?;
             Ok(Layer {
-                when: self.grid.selector(fields.required("when")?.entries()?)?,
+                when: self.grid.strict_selector(fields.required("when")?.entries()?)?,
                 ..self.layer(&fields, &fields)?
             })
         })?);

@@ -67,6 +67,12 @@ fn an_available_axis_is_filled_in_version_order() {
 }
 
 #[test]
+fn a_value_can_leave_an_axis_while_selectors_still_name_it() {
+    let text = "axes: {gpu: [acc], cce: 19}\nexclude: [{gpu: mp}]\noverrides: [{when: {gpu: mp, cce: 21}}]\nknown: [{when: {gpu: mp}}]";
+    assert_eq!(cells(text), ["gpu=acc,cce=19"]);
+}
+
+#[test]
 fn merge_keys_fill_in_what_is_not_stated() {
     let matrix =
         open("x-all: &all {timeout: 1h, cpus: 2}\naxes: {a: 1}\nstages: [{<<: *all, name: b, run: c, cpus: 4}]")
@@ -80,7 +86,7 @@ fn each_mistake_is_shown_in_place_with_a_way_out() {
         "axes: {a: 1}\nexclud: []",
         "axes:\n  a: 1\n  a: 2",
         "axes: {gpu: [acc]}\nexclude:\n  - {gpus: acc}",
-        "axes: {gpu: [acc, mp]}\nexclude: [{gpu: omp}]",
+        "axes: {gpu: [acc, mp]}\noverrides: [{when: {gpu: omp}}]",
         "axes:\n  gpu: []",
         "axes: {gpu: [acc]}\nexclude: [{gpu: acc}]",
         "axes: {cce: [20]}\nexclude:\n  - cce: >=21",

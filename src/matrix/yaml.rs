@@ -128,7 +128,8 @@ impl Document {
         let line = self.text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
         let help = match line {
             _ if line.trim_start_matches(' ').starts_with('\t') => "indent with spaces, not tabs",
-            _ if line.contains('\u{a0}') => "this line holds a no-break space; replace it with a plain one",
+            _ if self.text.contains('\u{a0}') => "the file holds a no-break space; replace it with a plain one",
+            _ if self.text.starts_with("```") => "remove the lines of backticks around the YAML",
             _ => "check the indentation, and quote any value that starts with > or *, or holds `: `, a comma or braces",
         };
         place.mistake(format!("not valid YAML: {problem}")).help(help)

@@ -3,14 +3,14 @@
 //! An object file that `make` finds up to date would give a green cell that never used its compiler.
 
 use crate::host;
-use crate::model::count;
+use crate::model::{count, is_source_file};
 use anyhow::Result;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// Fills `to`, and gives the digest of its contents.
 pub fn take(
@@ -40,12 +40,15 @@ pub fn take(
     settle(from, to, Path::new(""), &mut hasher, &mut compiled)?;
     if let Some(example) = compiled.first() {
         let files = count(compiled.len(), "compiled file");
-        notes.push(format!("the source holds {files}, such as {}, dated back so that make rebuilds them; clean it if its build goes by stamps", example.display()));
+        notes.push(format!(
+            "the source holds {files}, such as {}, dated back so that make rebuilds them",
+            example.display()
+        ));
     }
     Ok(hasher.finalize().to_hex()[..12].to_owned())
 }
 
-/// Hashes one directory of the copy, dates its compiled files back, and mends its links.
+/// Hashes one directory of the copy, dates it so that everything is rebuilt, and mends its links.
 fn settle(
     original: &Path,
     root: &Path,
@@ -75,6 +78,9 @@ fn settle(
             if is_binary || path.extension().is_some_and(|extension| extension == "mod" || extension == "smod") {
                 compiled.push(relative.to_owned());
                 file.set_modified(UNIX_EPOCH + Duration::from_secs(1))?;
+            } else if is_source_file(&relative.to_string_lossy()) {
+                // Newer than whatever else was made of it, such as a stamp.
+                file.set_modified(SystemTime::now())?;
             }
             let executable = u8::from(metadata.permissions().mode() & 0o100 != 0);
             hasher.update(&[executable]).update(&metadata.len().to_le_bytes()).update(&start).update_reader(file)?;

@@ -2,7 +2,9 @@
 
 use crate::crashes::GATED;
 use crate::support::*;
-use std::io::Read;
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, atomic::AtomicBool, atomic::Ordering};
 
 const TRIVIAL: &str = "axes: {a: 1}\nstages: [{name: s, run: 'true'}]";
 
@@ -46,6 +48,51 @@ fn an_agent_follows_the_daemon_to_another_host_and_port() {
     let _second = project.serve("--agents a.yaml");
     assert_eq!(each(&project.json("show --wait", 0), "restarts"), ["0"; 3]);
     assert_eq!(project.lines("starts").len(), 2);
+}
+
+/// Passes connections on to an address, and drops them while `cut` is set. Gives its own address.
+fn relay(to: String, cut: Arc<AtomicBool>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    std::thread::spawn(move || {
+        for (near, far) in listener.incoming().flatten().filter_map(|near| Some((near, TcpStream::connect(&to).ok()?)))
+        {
+            for (mut from, mut to) in [(near.try_clone().unwrap(), far.try_clone().unwrap()), (far, near)] {
+                let (cut, mut chunk) = (cut.clone(), [0; 4096]);
+                std::thread::spawn(move || {
+                    while let Ok(length @ 1..) = from.read(&mut chunk)
+                        && !cut.load(Ordering::Relaxed)
+                        && to.write_all(&chunk[..length]).is_ok()
+                    {}
+                    to.shutdown(Shutdown::Both)
+                });
+            }
+        }
+    });
+    address
+}
+
+#[test]
+fn the_cells_of_an_agent_that_is_cut_off_go_to_another_and_its_own_jobs_end() {
+    let project = Project::with(GATED);
+    project.write("a.yaml", "listen: 127.0.0.1\nlease: 4s\npools: {byhand: {cpus: 2, manual: true}}");
+    let (_daemon, cut) = (project.serve("--agents a.yaml"), Arc::new(AtomicBool::new(false)));
+    let address = project.status()["url"].as_str().unwrap().trim_start_matches("https://").to_owned();
+    let detour = relay(address.clone(), cut.clone());
+    project.shell(&format!(
+        "mkdir far; cp -r state/secrets state/owner far; sed -i s/{address}/{detour}/g far/owner/*/owner.json"
+    ));
+    let (_far, run) = (project.start("agent --state far --node far"), project.start("run m.yaml --json"));
+    project.await_lines("starts", 2);
+    let _near = project.start("agent --node near");
+    eventually("both agents", || project.status()["agents"].get(1).map(drop));
+    cut.store(true, Ordering::Relaxed);
+    project.await_lines("starts", 4);
+    cut.store(false, Ordering::Relaxed);
+    eventually("the first jobs to end", || (project.processes("sleep\x00987").len() == 2).then_some(()));
+    project.write("go", "");
+    assert_eq!(each(&run.finish().exits(0).json(), "stages/0/nodes/0"), ["far", "near", "near"]);
+    assert_eq!(project.lines("ends").len(), 2);
 }
 
 #[test]
@@ -111,7 +158,7 @@ fn the_api_needs_a_token_and_strangers_cannot_hold_it_shut() {
     assert_eq!(status(&token, "sweeps -d x -H 'Content-Length: 999999999'"), "413");
 
     let mut strangers: Vec<_> =
-        (0..600).map(|_| std::net::TcpStream::connect(url.trim_start_matches("https://")).unwrap()).collect();
+        (0..600).map(|_| TcpStream::connect(url.trim_start_matches("https://")).unwrap()).collect();
     project.floe("run m.yaml").exits(0);
     assert_eq!(strangers[0].read(&mut [0]).unwrap_or(0), 0, "the oldest is dropped");
 }
