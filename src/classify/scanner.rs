@@ -55,7 +55,7 @@ struct Reader<'a> {
 /// A whole log, scanned.
 pub struct Scan {
     pub(super) sightings: Vec<Sighting>,
-    /// The last lines that are not blank.
+    /// The last lines that are neither blank nor binary.
     pub(super) tail: Vec<String>,
 }
 
@@ -110,7 +110,11 @@ impl<'a> Scanner<'a> {
         self.scan_to(self.buffer.len(), self.buffer.len());
         let last = lines::split(&self.buffer[self.buffer.len().saturating_sub(BYTES_BEFORE)..]).rev();
         let text = |line| String::from_utf8_lossy(Line::clean(line).text.trim_ascii_end()).into_owned();
-        let mut tail: Vec<String> = last.map(text).filter(|line| !line.is_empty()).take(30).collect();
+        let is_text = |line: &String| {
+            let junk = line.chars().filter(|c| *c == '\u{fffd}' || c.is_control() && *c != '\t').count();
+            !line.is_empty() && junk * 5 < line.chars().count()
+        };
+        let mut tail: Vec<String> = last.map(text).filter(is_text).take(30).collect();
         tail.reverse();
         Scan { sightings: std::mem::take(&mut self.reader.sightings), tail }
     }

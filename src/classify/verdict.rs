@@ -76,7 +76,7 @@ impl Scan {
         let status = signal.map_or_else(|| format!("exit status {exit}"), |signal| format!("killed by {signal}"));
         let summary = match complaint {
             Some(line) => format!("{status}: {}", shortened(line.trim(), 200)),
-            None => format!("{status}, with no output"),
+            None => format!("{status}, with no readable output"),
         };
         let identity = [context.place, &status, &complaint.map(|line| essence(line)).unwrap_or_default()];
         let mut finding = self.with_tail(Finding::plain(Outcome::Unknown, summary, &identity));

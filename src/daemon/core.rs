@@ -11,7 +11,7 @@ use crate::scheduler::{Effect, Scheduler};
 use crate::store::Store;
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -249,7 +249,7 @@ impl Core {
             Effect::SweepEnded { sweep, state } => {
                 tracing::info!("sweep {sweep} is {state}");
                 let _ = std::fs::remove_file(self.state.environment(sweep));
-                self.tidy_after(sweep, state)
+                self.tidy_after(sweep)
                     .unwrap_or_else(|error| tracing::warn!("cannot tidy up after sweep {sweep}: {error:#}"));
                 self.shared.stirred.send_replace(());
             }
@@ -278,18 +278,17 @@ impl Core {
         }
     }
 
-    /// Removes the directories of unfinished cells, and the sweep's own if that leaves it empty.
-    fn tidy_after(&mut self, sweep: SweepId, state: SweepState) -> Result<()> {
+    /// Removes every directory but those of cells that ended and did not pass: also the ones that
+    /// an earlier daemon did not live to remove, and the sweep's own if that leaves it empty.
+    fn tidy_after(&mut self, sweep: SweepId) -> Result<()> {
         let inputs = self.store.inputs(sweep)?;
         self.feeds.entry(sweep).and_modify(|feed| feed.ended = Some(Instant::now()));
-        if state != SweepState::Finished {
-            let cells = self.store.cells(sweep)?.into_iter().filter(|cell| !cell.ended);
-            let present = host::entries(&inputs.workdir);
-            cells
-                .map(|cell| inputs.cell_dir(cell.id, cell.restart))
-                .filter(|dir| present.binary_search(dir).is_ok())
-                .for_each(|dir| self.janitor.remove(dir));
-        }
+        let kept: HashSet<_> =
+            self.store.unpassed(sweep)?.into_iter().map(|(cell, restart)| inputs.cell_dir(cell, restart)).collect();
+        host::entries(&inputs.workdir)
+            .into_iter()
+            .filter(|dir| !kept.contains(dir))
+            .for_each(|dir| self.janitor.remove(dir));
         self.janitor.remove_if_empty(inputs.workdir);
         Ok(())
     }

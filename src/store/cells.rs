@@ -75,6 +75,12 @@ impl Store {
         self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), from_json(row, 1)?)))
     }
 
+    /// The cells that ended and did not pass, each with the number of its last start.
+    pub fn unpassed(&self, sweep: SweepId) -> Result<Vec<(CellId, u32)>> {
+        let sql = "SELECT cell, restart FROM cells WHERE sweep = ? AND outcome != 'pass'";
+        self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), row.get(1)?)))
+    }
+
     /// The seconds that each stage of each cell took, summed over its shards.
     pub fn stage_seconds(&self, sweep: SweepId) -> Result<Vec<(CellId, u32, f64)>> {
         let sql =

@@ -100,6 +100,28 @@ fn the_cells_of_a_killed_or_frozen_agent_start_again() {
 }
 
 #[test]
+fn every_cell_gets_its_own_result_though_the_daemon_keeps_being_killed() {
+    let project = Project::with(&format!(
+        "axes: {{n: {:?}}}
+stages:
+  - {{name: build, run: 'echo $n >> $HERE/starts; echo $n > product'}}
+  - {{name: test, shards: 2, run: 'sleep 0.05; [ $(($(cat product) % 7)) != 0 ] || echo x = NaN'}}",
+        (0..40).collect::<Vec<_>>()
+    ));
+    let run = project.start("run m.yaml --json");
+    for started in [3, 11, 18, 26, 33] {
+        project.await_lines("starts", started);
+        signal(pid(&project.status(), "/pid"), "KILL");
+    }
+    let report = run.finish().exits(1).json();
+    assert_eq!(
+        each(&report, "outcome"),
+        (0..40).map(|n| if n % 7 == 0 { "runtime-nan" } else { "pass" }).collect::<Vec<_>>()
+    );
+    assert_eq!((project.lines("starts").len(), project.shell("ls state/work/1-*").lines().count()), (40, 6));
+}
+
+#[test]
 fn a_job_that_keeps_killing_its_keeper_is_given_up() {
     let project =
         Project::with("axes: {a: 1}\nstages: [{name: s, run: 'echo >> $HERE/starts; kill -9 $PPID; sleep 987'}]");
