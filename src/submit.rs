@@ -116,6 +116,7 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
     let (Plan { cells, .. }, partial) = plan(matrix, &env, &choices)?;
     let mut inputs =
         Inputs { spec: matrix.spec.clone(), holder: choices.holder, jobs: choices.jobs, ..Inputs::default() };
+    inputs.stack_limit = Some(crate::host::stack_limit());
     let mut baseline = &[][..];
     if let Some(trial) = &choices.trial {
         inputs.tried = trial.values.iter().map(|(axis, values)| format!("{axis}={}", values.join(","))).collect();

@@ -66,8 +66,15 @@ pub fn run(options: Options) -> Result<()> {
     };
     let deadline = deadline(pool, &info, &env, started);
     let settles = slurm::within_allocation(&env);
-    let site =
-        Site { state: options.state, env, node: info.node.clone(), cpus: info.cpus, health: pool.health.clone() };
+    let has_own_gpus = hello.standing || info.allocation.is_none() || pool.slurm().is_some();
+    let site = Site {
+        state: options.state,
+        env,
+        node: info.node.clone(),
+        cpus: info.cpus,
+        health: pool.health.clone(),
+        has_own_gpus,
+    };
     let board = Board::new(site, info.gpus, settles);
     // If a keeper is killed, its job falls to the agent.
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
@@ -196,7 +203,8 @@ impl Courier {
 
     fn context(&mut self, job: &Job) -> Option<Arc<Context>> {
         let sweep = job.id.sweep;
-        if !self.contexts.contains_key(&sweep) {
+        // After a restore from a backup, a number may stand for another sweep.
+        if self.contexts.get(&sweep).is_none_or(|context| context.inputs.workdir != job.workdir) {
             let brief =
                 self.link.call(|client| client.brief(sweep)).inspect_err(|error| tracing::warn!("{error}")).ok()?;
             if self.contexts.len() >= CONTEXTS {

@@ -21,6 +21,8 @@ pub struct Site {
     pub node: String,
     pub cpus: u32,
     pub health: Option<String>,
+    /// `false` if its environment is only that of whichever command happened to start the daemon.
+    pub has_own_gpus: bool,
 }
 
 /// What the jobs of one sweep share on an agent.
@@ -36,7 +38,8 @@ const GPU_VARIABLES: [&str; 5] =
 
 impl Context {
     pub fn new(Brief { inputs, env }: Brief, site: &Site) -> Context {
-        let is_of_the_node = |name: &str| slurm::is_slurm_variable(name) || GPU_VARIABLES.contains(&name);
+        let is_of_the_node =
+            |name: &str| slurm::is_slurm_variable(name) || site.has_own_gpus && GPU_VARIABLES.contains(&name);
         let mut base = env.only(|name| {
             (!is_of_the_node(name) || name.starts_with("SLURM_CONF")) && !["PWD", "OLDPWD"].contains(&name)
         });
@@ -138,7 +141,14 @@ impl Attempt<'_> {
         if !self.gpus.is_empty() {
             *env = env.only(|name| !GPU_VARIABLES.contains(&name));
             for name in ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
-                let given = self.site.env.get(name).map(|list| list.split(',').collect_vec()).unwrap_or_default();
+                let given = self
+                    .context
+                    .prover
+                    .modules
+                    .base()
+                    .get(name)
+                    .map(|list| list.split(',').collect_vec())
+                    .unwrap_or_default();
                 env.set(
                     name,
                     self.gpus
@@ -179,7 +189,8 @@ impl Attempt<'_> {
         let proven = OnceLock::new();
         let mut recorder = Recorder::new(&self.context.rules, stage);
 
-        let script = Script { setup: &setup, run: &stage.run, pauses };
+        let script =
+            Script { setup: &setup, run: &stage.run, pauses, stack: self.context.inputs.stack_limit.as_deref() };
         let mut shell = Shell::start(&self.keepers.main, self.handle, &script, dir, env, self.job.timeout)?;
         let after_setup = if pauses { shell.environment(&mut recorder)? } else { None };
         let proven_env = after_setup.as_ref().unwrap_or(env);

@@ -7,7 +7,7 @@ use super::board::Handle;
 use super::keeper::{Account, Keeper};
 use crate::classify::Recorder;
 use crate::host;
-use crate::model::{Env, Overrun};
+use crate::model::{Env, Overrun, shell_word};
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -22,22 +22,28 @@ pub struct Script<'a> {
     pub run: &'a str,
     /// Whether it stops before `run`.
     pub pauses: bool,
+    /// The limit on its stack, as `ulimit -s` takes it.
+    pub stack: Option<&'a str>,
 }
 
 impl Script<'_> {
     fn text(&self) -> String {
         const STRICT: &str = "set -e -o pipefail;";
+        let limit =
+            self.stack.map(|limit| format!("ulimit -S -s {} 2>/dev/null; ", shell_word(limit))).unwrap_or_default();
+        let (setup, run) = (shell_word(self.setup), self.run);
         if !self.pauses {
             // On one line, so that bash's messages give the user's own line numbers.
-            return format!("{STRICT} {}", self.run);
+            return format!("{limit}{STRICT} {run}");
         }
-        let (setup, run) = (crate::model::shell_word(self.setup), self.run);
-        // `env -0` never prints two NULs in a row. The trap, which keeps any that `setup` set, sends
-        // the environment that `run` ended with.
+        // The channel is a descriptor that no script would pick. `env -0` never prints two NULs in a
+        // row. The trap sends the environment that `run` ended with, and then runs any trap that
+        // `setup` set, with the exit status that it expects.
         format!(
-            "exec {{_floe}}<&0 </dev/null; eval {setup} || exit; {{ /usr/bin/env -0; printf '\\0'; }} >&$_floe; \
-             read -r _ <&$_floe || exit; eval \"_floe_trap=($(trap -p EXIT))\"; \
-             trap '/usr/bin/env -0 >&$_floe || true; eval \"${{_floe_trap[2]-}}\"' EXIT; {STRICT} {run}"
+            "{limit}exec 217<&0 </dev/null; eval {setup} || exit; {{ /usr/bin/env -0; printf '\\0'; }} >&217; \
+             read -r _ <&217 || exit; eval \"_floe_trap=($(trap -p EXIT))\"; \
+             trap '_floe_exit=$?; [ -S /dev/fd/217 ] && /usr/bin/env -0 >&217 || true; \
+             (exit $_floe_exit) && :; eval \"${{_floe_trap[2]-}}\"' EXIT; {STRICT} {run}"
         )
     }
 }

@@ -20,7 +20,7 @@ impl Attempt<'_> {
             let (run, stage, limit) = (run.trim(), Stage::default(), self.job.timeout.clamp(60.0, 600.0));
             let mut recorder = Recorder::new(&self.context.rules, &stage);
             // Without pipefail, since `ftn --version | head -1` is a usual way to write one.
-            let script = Script { setup: "", run: &format!("set +o pipefail; {run}"), pauses: false };
+            let script = Script { setup: "", run: &format!("set +o pipefail; {run}"), pauses: false, stack: None };
             let exit =
                 Shell::start(self.keepers.spare()?, self.handle, &script, dir, env, limit)?.finish(&mut recorder)?;
             let output = String::from_utf8_lossy(&recorder.since(0).0).trim().to_owned();
@@ -30,6 +30,10 @@ impl Attempt<'_> {
                     .map_or_else(Some, |wanted| (!output.contains(&wanted)).then_some(wanted))
             };
             let (outcome, summary) = match (exit.account.exit, contains.iter().find_map(lacks)) {
+                _ if exit.account.disturbed => return Err(Disturbed("was signalled".to_owned())),
+                _ if let Some(problem) = &exit.account.failure => {
+                    (Outcome::Infra, format!("cannot start the check `{run}`: {problem}"))
+                }
                 _ if exit.overrun.is_some() => {
                     (Outcome::Infra, format!("the check `{run}` gave no answer in {}", duration_text(limit)))
                 }

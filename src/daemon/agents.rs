@@ -81,11 +81,12 @@ impl Core {
     }
 
     fn job(&self, attempt: AttemptId, id: JobId) -> Result<Job> {
-        let demand =
-            &self.live.get(&id.sweep).context("a job of a sweep that is not running")?.demands[id.stage as usize];
+        let live = self.live.get(&id.sweep).context("a job of a sweep that is not running")?;
+        let demand = &live.demands[id.stage as usize];
         Ok(Job {
             attempt,
             id,
+            workdir: live.inputs.workdir.clone(),
             axes: self.store.axes(id.sweep, id.cell)?,
             cpus: demand.cpus,
             gpus: demand.gpus,

@@ -19,6 +19,12 @@ pub fn own_env() -> Env {
     std::env::vars_os().collect()
 }
 
+/// As `ulimit -s` prints it.
+pub fn stack_limit() -> String {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Stack).current;
+    limit.map_or("unlimited".to_owned(), |bytes| (bytes / 1024).to_string())
+}
+
 /// Seconds since 1970.
 pub fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()

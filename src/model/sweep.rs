@@ -42,6 +42,8 @@ pub struct Inputs {
     pub placement: Vec<Placement>,
     /// The command that it lives and dies with; `None` for a detached or scheduled sweep.
     pub holder: Option<ProcessId>,
+    /// The submitter's `ulimit -s`. Jobs get it, as under `sbatch`, since Fortran codes live or die by it.
+    pub stack_limit: Option<String>,
     /// The most jobs that may run at once.
     pub jobs: Option<u32>,
     /// For a trial, the values that it tries.

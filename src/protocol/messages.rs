@@ -126,6 +126,8 @@ pub struct Brief {
 pub struct Job {
     pub attempt: AttemptId,
     pub id: JobId,
+    /// Its sweep's directory, which unlike the sweep's number is never used twice.
+    pub workdir: PathBuf,
     pub axes: Axes,
     pub cpus: u32,
     pub gpus: u32,

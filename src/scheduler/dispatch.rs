@@ -57,7 +57,8 @@ impl Scheduler {
         for (id, queue) in sweeps {
             let mut is_waiting = false;
             for lane in queue.lanes.iter().rev().filter(|lane| self.suits(agent, &lane.demand)) {
-                let Some((cell, shard)) = lane.jobs().find(|(cell, _)| !self.shuns(queue, *cell, agent)) else {
+                let Some((cell, shard)) = lane.jobs().find(|(cell, _)| !self.shuns(queue, *cell, &lane.demand, agent))
+                else {
                     continue;
                 };
                 let depth = if ahead && self.cap_of(queue).is_none() { depth(lane) } else { 1 };
@@ -81,13 +82,13 @@ impl Scheduler {
     }
 
     /// Whether a cell keeps away from this agent's node, which it does only if there may be another.
-    fn shuns(&self, queue: &Queue, cell: CellId, agent: &Agent) -> bool {
+    fn shuns(&self, queue: &Queue, cell: CellId, demand: &Demand, agent: &Agent) -> bool {
         let Some(nodes) = queue.avoid.get(&cell).filter(|nodes| nodes.iter().any(|node| agent.info.is_on(node))) else {
             return false;
         };
         let pool = &agent.info.pool;
         let is_elsewhere = |other: &Agent| {
-            other.info.pool == *pool
+            self.suits(other, demand)
                 && other.present
                 && !other.retiring
                 && !nodes.iter().any(|node| other.info.is_on(node))

@@ -81,6 +81,16 @@ fn a_lost_cell_starts_again_away_from_its_node() {
 }
 
 #[test]
+fn a_cell_returns_to_its_node_if_no_other_could_run_it() {
+    let (mut scheduler, big) = (Scheduler::new(pools(), 1, 0.0), agent(1, "local", "big", None));
+    add(&mut scheduler, 1, demand("local", 2, 30.0), false, &[0.0]);
+    sync(&mut scheduler, &AgentInfo { cpus: 1, ..agent(2, "local", "small", None) }, &[], None);
+    let (attempt, _) = sync(&mut scheduler, &big, &[], None)[0];
+    scheduler.finished(attempt, Fate::Spurious("a bad disk".into()), 1.0);
+    assert_eq!(cells(&sync(&mut scheduler, &big, &[], None)), [(1, 0)]);
+}
+
+#[test]
 fn a_daemon_that_was_frozen_declares_nobody_lost() {
     let mut scheduler = Scheduler::new(pools(), 1, 0.0);
     sync(&mut scheduler, &agent(1, "batch", "n1", None), &[], None);

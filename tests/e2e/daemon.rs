@@ -216,7 +216,7 @@ fn schedules_follow_their_files_and_never_pile_up() {
 fn sweeps_that_were_missed_are_caught_up_once() {
     let project = Project::new();
     let now = jiff::Timestamp::now().as_second();
-    let [first, second] = [4, 5].map(|ahead| jiff::Timestamp::from_second(now + ahead).unwrap());
+    let [first, second] = [8, 9].map(|ahead| jiff::Timestamp::from_second(now + ahead).unwrap());
     let schedule = format!(
         "{},{} {},{} * * * *",
         first.strftime("%-S"),

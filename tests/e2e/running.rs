@@ -18,6 +18,30 @@ stages: [{name: s, run: 'echo "$BOTH $(twice x) $(ulimit -n) $FLOE_SHARD/$FLOE_S
 }
 
 #[test]
+fn floe_s_own_plumbing_hides_no_failure_and_leaks_no_environment() {
+    let project = Project::with(
+        r#"
+axes: {how: [trap, descriptor, check]}
+setup: trap 'status=$?; echo tidied; exit $status' EXIT
+stages:
+  - name: s
+    verify: {run: "true"}
+    run: case $how in trap) false;; descriptor) exec 10>&1;; check) rmdir $PWD;; esac"#,
+    );
+    assert_eq!(each(&project.json("run m.yaml", 1), "outcome"), ["unknown", "pass", "infra"]);
+    assert_eq!(project.floe("log 1 how=descriptor").stdout, "tidied\n");
+}
+
+#[test]
+fn a_job_gets_its_submitter_s_stack_and_gpus_whoever_started_the_daemon() {
+    let project = Project::with("axes: {a: 1}\nstages: [{name: s, run: echo $CUDA_VISIBLE_DEVICES $(ulimit -s)}]");
+    project.shell(&format!(
+        "for n in 1 2; do ulimit -S -s $((n * 2048 + 2048)); CUDA_VISIBLE_DEVICES=$n {FLOE} run m.yaml; done"
+    ));
+    assert_eq!(project.floe("log 2 a=1").stdout, "2 6144\n");
+}
+
+#[test]
 fn stages_stop_at_the_first_failure_unless_it_keeps_going() {
     let project = Project::with(
         "

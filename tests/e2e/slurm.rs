@@ -130,15 +130,13 @@ fn a_cell_on_a_lost_allocation_starts_again_on_another_node() {
 
 #[test]
 fn a_compiler_that_slurm_signals_before_the_agent_is_no_ice() {
-    let run = "if mkdir $HERE/first; then echo \"a.c:1:1: internal compiler error: Aborted\"; echo $SLURM_JOB_ID > $HERE/job; exit 4; fi";
+    let run = "if mkdir $HERE/first; then echo \"a.c:1:1: internal compiler error: Aborted\"; scancel $SLURM_JOB_ID; exit 4; fi";
     let cluster = cluster!(
         Project::with(&format!("axes: {{a: 1}}\nstages: [{{name: build, timeout: 1m, run: '{run}'}}]")),
         "",
         ""
     );
-    let run = cluster.run();
-    cluster.shell(&format!("scancel {}", cluster.await_lines("job", 1)[0]));
-    assert_eq!(each(&run.finish().exits(0).json(), "restarts"), ["1"]);
+    assert_eq!(each(&cluster.run().finish().exits(0).json(), "restarts"), ["1"]);
 }
 
 #[test]
