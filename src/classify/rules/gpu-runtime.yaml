@@ -1,5 +1,6 @@
 # Failures on a GPU at run time: HIP, HSA, CUDA, SYCL and the offload runtimes.
 terms:
+  none_found: '(?i:\b(?:no GPUs?|no usable GPUs?|no GPU devices?|no CUDA devices?|no HIP devices?|no ROCm devices?) (?:(?:was|were|is|are) )?(?:found|detected|available))'
   no_gpu: '(?:hip|cuda)Error(?:NoDevice|InsufficientDriver|DevicesUnavailable|SystemDriverMismatch|SystemNotReady)|CUDA_ERROR_(?:NO_DEVICE|SYSTEM_\w+)|(?i:no (?:CUDA|ROCm|HIP)-capable device|driver version is insufficient|devices? (?:is/are|are|is) busy or unavailable)|Driver/library version mismatch|couldn''t communicate with the NVIDIA driver|Unable to open /dev/kfd|ROCk module is NOT loaded|No (?:HIP|CUDA) GPUs are available|No device of requested type available|cuInit (?:returned error|failed)|hipInit failed|Failed to initialize NVML|Module nvidia\S* not found|hsa_init failed|(?:GetDeviceCount|DeviceGetCount)\b.*(?:initialization error|system not yet initialized|unknown error)'
 rules:
   - id: gpu.hardware
@@ -23,6 +24,21 @@ rules:
     hint: Check that the stage asks for GPUs, and that the node's driver suits this runtime.
     examples:
       - log: "hipGetDeviceCount returned hipErrorNoDevice"
+  # Programs that fall back to the CPU say this too, but not as an error.
+  - id: gpu.none-found
+    match: '(?P<message>%{none_found})'
+    unless: ['%{quoted}', '%{warning}']
+    outcome: infra
+    rank: symptom
+    kinds: test
+    also: '(?i)\b(?P<fatal>error|fatal)\b'
+    needs: fatal
+    summary: 'no usable GPU: {message}'
+    signature: no gpu
+    hint: Check that the stage asks for GPUs.
+    examples:
+      - {log: "fatal error: wave: no usable GPU detected", kind: test}
+      - {log: "wave: no GPU found, so the CPU is used", kind: test, outcome: unknown}
   - id: gpu.memory-fault
     match: 'Memory access fault by GPU|HSA_STATUS_ERROR_MEMORY_(?:APERTURE_VIOLATION|FAULT)|Memory access fault .*virtual address|OFFLOAD ERROR: [Mm]emory access fault'
     outcome: runtime-crash

@@ -227,6 +227,7 @@ rules:
       - log: "error: local memory (70000) exceeds limit (65536) in function 'sweep'"
   - id: llvm.errors-generated
     match: '\d+ errors? generated|error: (?:Semantic errors in|Could not (?:parse|scan)) (?P<file>\S+)|\d+ (?:catastrophic )?errors? detected in the compilation of|warnings being treated as errors|^\s*fatal error: (?P<message>.*)|error: (?P<message_2>(?:ptxas|assembler|fatbinary|\w+ frontend) command failed with exit code (?:1|255)\b)|(?P<message_3>Error generating accelerator code.*|Error limit reached|too many errors emitted|Compilation failed for file .*)'
+    unless: '%{none_found}'
     outcome: compile-error
     rank: symptom
     kinds: *building
@@ -235,3 +236,4 @@ rules:
     signature: ['{message}', '{file}']
     examples:
       - log: "2 errors generated when compiling for gfx90a."
+      - {log: "fatal error: wave: no HIP device available", kind: test, outcome: infra}

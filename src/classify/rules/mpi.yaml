@@ -1,6 +1,6 @@
 # MPI libraries, their launchers and the interconnect.
 terms:
-  fabric_fault: 'RETRY EXCEEDED ERROR|(?i:transport retry count(?:er)? exceeded)|got completion with error|OFI [\w ]+ failed .*(?:UNDELIVERABLE|No route to host|Address already in use|Input/output error|init_hook)|Destination is unreachable|UCX +ERROR .*(?:ibv|mlx5dv)_create_\w+.* failed|Failed to create UCP worker|ucp_ep_create\S* failed|UCX +ERROR .*(?:[Tt]ime(?:d )?out|No such device|Network is unreachable|Input/output error)|cxil_\w+: write error|OFI [\w ()]+ failed .*(?:PTLTE_NOT_FOUND|Connection timed out|Network is \w+|No data available|No such device|Device or resource busy)|GNI_\w+ .*(?:RC_TRANSACTION_ERROR|SOURCE_SSID)|error polling (?:LP|HP) CQ|unable to reach each other for MPI|MPI (?:TCP )?connection .*(?:failed|closed)|failed to TCP connect|NCCL WARN NET/|\bPMI[2x]?_(?:Init|Allgather|Barrier|KVS_\w+|Fence) (?:failed|returned)'
+  fabric_fault: 'RETRY EXCEEDED ERROR|(?i:transport retry count(?:er)? exceeded)|got completion with error|MPIDI_(?:UCX|OFI)_\w*(?:init|addr_exchange)\w*\(\d+\)\.*: +(?:ucx function returned|OFI .*failed)|UCX +ERROR .*(?:failed to unpack (?:remote )?address|no (?:active messages |usable )transport)|OFI [\w ]+ failed .*(?:UNDELIVERABLE|No route to host|Address already in use|Input/output error|init_hook)|Destination is unreachable|UCX +ERROR .*(?:ibv|mlx5dv)_create_\w+.* failed|Failed to create UCP worker|ucp_ep_create\S* failed|UCX +ERROR .*(?:[Tt]ime(?:d )?out|No such device|Network is unreachable|Input/output error)|cxil_\w+: write error|OFI [\w ()]+ failed .*(?:PTLTE_NOT_FOUND|Connection timed out|Network is \w+|No data available|No such device|Device or resource busy)|GNI_\w+ .*(?:RC_TRANSACTION_ERROR|SOURCE_SSID)|error polling (?:LP|HP) CQ|unable to reach each other for MPI|MPI (?:TCP )?connection .*(?:failed|closed)|failed to TCP connect|NCCL WARN NET/|\bPMI[2x]?_(?:Init|Allgather|Barrier|KVS_\w+|Fence) (?:failed|returned)'
 rules:
   - id: mpi.gpu-support
     match: 'GPU_SUPPORT_ENABLED is requested, but GTL library is not linked'
@@ -12,12 +12,13 @@ rules:
     examples:
       - log: "MPIDI_CRAY_init: GPU_SUPPORT_ENABLED is requested, but GTL library is not linked"
   - id: mpi.launch
-    match: '(?P<message>There are not enough slots available|ORTE (?:was unable to reliably start|has lost communication)|PRTE has lost communication|An ORTE daemon has unexpectedly failed|has detected an attempt to run as root|All nodes which are allocated for this job are already filled|unable to (?:launch|start) (?:hydra_)?\w*proxy|It looks like (?:MPI runtime init|\w+_init) failed for some reason|PMIX ERROR: (?:UNREACHABLE|NO-PERMISSIONS|OUT-OF-RESOURCE)|appears to have been direct launched using|unable to run bstrap_proxy|error setting up the bootstrap proxies|A request was made to bind|Host key verification failed|launch failed on \S+: |(?:Couldn''t|Failed to) (?:connect to|send RPC|forward RPC)\b.*(?:PALS|palsd|launch)|lost communication with a remote daemon|unable to launch the specified application|\b_pmi_\w+:\s*.*(?:failed|[Tt]imeout).*)'
+    match: '(?P<message>There are not enough slots available|ORTE (?:was unable to reliably start|has lost communication)|PRTE has lost communication|An ORTE daemon has unexpectedly failed|has detected an attempt to run as root|All nodes which are allocated for this job are already filled|unable to (?:launch|start) (?:hydra_)?\w*proxy|It looks like (?:MPI runtime init|\w+_init) failed for some reason|PMIX ERROR: (?:UNREACHABLE|NO-PERMISSIONS|OUT-OF-RESOURCE)|appears to have been direct launched using|unable to run bstrap_proxy|error setting up the bootstrap proxies|No components were able to be opened in the \w+ framework|A requested component was not found|\b(?:PML|BTL|MTL) \w+ cannot be selected|No available \w+ components were found|\bPMIx?_Init (?:failed|returned)|A request was made to bind|Host key verification failed|launch failed on \S+: |(?:Couldn''t|Failed to) (?:connect to|send RPC|forward RPC)\b.*(?:PALS|palsd|launch)|lost communication with a remote daemon|unable to launch the specified application|\b_pmi_\w+:\s*.*(?:failed|[Tt]imeout).*)'
     outcome: infra
     rank: symptom
     summary: 'MPI could not start its processes: {message}'
     examples:
       - log: "There are not enough slots available in the system to satisfy the 8"
+      - log: "[n1:77] PML buoy cannot be selected"
   # A rank that dies makes its peers' transfers fail too.
   - id: mpi.fabric
     match: '(?P<message>%{fabric_fault}|uct_ib_mlx5_completion_with_err)'
@@ -30,6 +31,7 @@ rules:
     signature: ['{crashed}', '{killed}', interconnect]
     examples:
       - log: "ib_mlx5_log.c:177 Transport retry count exceeded on mlx5_0:1/IB"
+      - log: "wire.c:12 UCX  ERROR no usable transports/devices (asked for buoy0)"
       - {log: "ucp_ep_create(proc=5) failed: Endpoint timeout\n*** An error occurred in MPI_Init"}
       - {log: "Transport retry count exceeded on mlx5_0:1/IB\nsrun: error: n2: task 3: Segmentation fault", outcome: runtime-crash}
   - id: mpi.error
@@ -54,6 +56,7 @@ rules:
     signature: ['{call} {message}', '{call}']
     examples:
       - log: "Fatal error in PMPI_Recv: Message truncated, error stack:"
+      - {log: "Fatal error in PMPI_Init: Other MPI error\nMPIDI_UCX_init_worker(9): ucx function returned an error", outcome: infra}
       - {log: "Fatal error in PMPI_Wait: Other MPI error\nMPIDI_OFI_poll(10): OFI poll failed (x.c:1:Input/output error - CANCELED)", outcome: infra}
       - log: "Fatal error in PMPI_Wait: Other MPI error\nMPIDI_OFI_poll(10): OFI poll failed (x.c:1:Input/output error - CANCELED)\nsrun: error: n2: task 3: Segmentation fault"
   - id: mpi.petsc

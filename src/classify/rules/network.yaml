@@ -45,6 +45,27 @@ rules:
       - log: "WARNING: Retrying (Retry(total=0)) after connection broken by 'x': /simple/fypp/\nERROR: No matching distribution found for fypp"
       - log: "WARNING: Retrying (Retry(total=4)) after connection broken by 'Connection refused'\nSuccessfully installed fypp-3.2\nwave.c:3:1: error: expected ';'"
         outcome: compile-error
+  # Tests provoke network errors on purpose, so a test's failure says more than one of those does.
+  - id: network.beside-failed-test
+    match: '%{unreachable}'
+    unless: ['%{quoted}', 'MPI|OFI|UCX|PMI|btl_|CMake Error']
+    outcome: test-failure
+    rank: last-resort
+    kinds: test
+    before: 60
+    after: 120
+    also: &test_failed '(?P<failed>^\s*FAIL(?:ED|URE)?[:!] +[A-Za-z][\w-]*[:,]?(?:\s|$)|(?:^\s*|\.\. ?|\[ *)FAIL(?:ED)?[\s!\].]*$|^\s*(?i:test) [\w.:-]+ (?:has )?(?:failed|FAILED)\b)'
+    above: *test_failed
+    below: *test_failed
+    needs: failed
+    summary: a test failed
+    signature: '{stage}'
+    examples:
+      - {log: "probing a closed port: Connection refused\nFAILED: wrong status", kind: test}
+      - {log: "buoy_feed ... FAILED\nbuoy_retry: Connection timed out", kind: test, outcome: test-failure}
+      - {log: "buoy_feed: No route to host", kind: test, outcome: infra}
+      - {log: "FAILED: deps/buoy.tar\nbuoy_feed: No route to host", kind: test, outcome: infra}
+      - {log: "buoy_feed: No route to host\nFAILED: no archive", kind: fetch, outcome: infra}
   - id: network.unreachable
     match: '(?P<message>%{unreachable})'
     unless: ['%{quoted}', 'MPI|OFI|UCX|PMI|btl_|CMake Error']

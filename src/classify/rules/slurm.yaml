@@ -48,13 +48,29 @@ rules:
     outcome: infra
     rank: last-resort
     before: 30
-    above: &task_failed '(?P<veto>Exited with exit code)'
+    unless: 'DUE TO TASK FAILURE'
+    above: &task_failed '(?P<veto>Exited with exit code|DUE TO TASK FAILURE)'
     below: *task_failed
     summary: the job step was cancelled
     signature: cancelled
     examples:
       - log: "slurmstepd: error: *** STEP 7.0 ON n3 CANCELLED AT 2026-03-01T02:00:00 ***"
       - log: "srun: error: n3: task 1: Exited with exit code 1\nslurmstepd: error: *** STEP 7.0 ON n3 CANCELLED AT 2026-03-01T02:00:00 ***"
+        outcome: unknown
+  # Slurm says this of a task that died and of one that exited with an error, so an exit code rules it out.
+  - id: slurm.task-failure
+    match: 'CANCELLED AT \S+ DUE TO TASK FAILURE'
+    outcome: runtime-crash
+    rank: last-resort
+    kinds: test
+    before: 30
+    above: &task_exited '(?P<veto>Exited with exit code)'
+    below: *task_exited
+    summary: a task failed, and Slurm ended the others
+    signature: '{stage}'
+    examples:
+      - log: "error: *** STEP 7.0 ON n3 CANCELLED AT 2026-03-01T02:00:00 DUE TO TASK FAILURE ***"
+      - log: "srun: error: n3: task 1: Exited with exit code 1\nerror: *** STEP 7.0 ON n3 CANCELLED AT 2026-03-01T02:00:00 DUE TO TASK FAILURE ***"
         outcome: unknown
   - id: slurm.refused
     match: '(?P<tool>srun|sbatch|salloc): (?:error|fatal): (?P<message>(?:Unable to (?:create (?:job )?step|allocate resources|confirm allocation|contact)|Batch job submission failed|Task launch for|Application launch failed|Job step.s .*|[Ii]nvalid |Slurm job \d+ has expired|Socket timed out|[Tt]ask \d+ launch failed|Only allocated|Job submit/allocate failed|Prolog|[\w ]+ can not be satisfied|QOS|Assoc).*)'
