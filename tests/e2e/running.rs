@@ -74,7 +74,7 @@ stages:
     gpus: 2
     run: |
       for gpu in ${ROCR_VISIBLE_DEVICES//,/ }; do mkdir $HERE/gpu$gpu; done
-      ls -d $HERE/gpu* | wc -l >> $HERE/busy; sleep 0.3
+      echo $HERE/gpu* | wc -w >> $HERE/busy; sleep 0.3
       for gpu in ${ROCR_VISIBLE_DEVICES//,/ }; do rmdir $HERE/gpu$gpu; done",
     );
     project.write("a.yaml", "pools: {node: {cpus: 5, gpus: 8}}");
