@@ -106,8 +106,13 @@ impl Attempt<'_> {
         Ok(Delivery { attempt: self.job.attempt, result, transcript })
     }
 
+    /// The environment before any module.
+    fn base_env(&self) -> &Env {
+        self.context.prover.modules.base()
+    }
+
     fn tree(&self) -> Option<&Tree> {
-        self.context.inputs.tree_of(&self.job.axes, self.context.prover.modules.base())
+        self.context.inputs.tree_of(&self.job.axes, self.base_env())
     }
 
     /// Makes the directory, loads the modules, and gives the environment that the shell starts in.
@@ -121,7 +126,7 @@ impl Attempt<'_> {
         made.map_err(|error| obstacle(Outcome::Infra, format!("{error:#}"), "workspace"))?;
 
         let undefined = |problem: String| obstacle(Outcome::ModuleError, problem.clone(), &problem);
-        let commands = self.spec().module_commands(cell, modules.base()).map_err(undefined)?;
+        let commands = self.spec().module_commands(cell, self.base_env()).map_err(undefined)?;
         let mut env = Env::clone(&*modules.load(&commands).map_err(load_failure)?);
         self.describe_job(&mut env, dir);
         for (name, value) in self.spec().env(cell) {
@@ -141,14 +146,7 @@ impl Attempt<'_> {
         if !self.gpus.is_empty() {
             *env = env.only(|name| !GPU_VARIABLES.contains(&name));
             for name in ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
-                let given = self
-                    .context
-                    .prover
-                    .modules
-                    .base()
-                    .get(name)
-                    .map(|list| list.split(',').collect_vec())
-                    .unwrap_or_default();
+                let given = self.base_env().get(name).map(|list| list.split(',').collect_vec()).unwrap_or_default();
                 env.set(
                     name,
                     self.gpus
@@ -259,8 +257,10 @@ impl Attempt<'_> {
             .collect_vec();
         let compiles = matches!(self.stage().kind, Some(StageKind::Configure | StageKind::Build));
         let (mut used, drift) = self.context.prover.prove(&Request { commands, env, own: &own, compiles });
-        used.commit = self.tree().map(|tree| tree.base.clone());
-        used.patches = self.tree().map(|tree| tree.edits.clone()).filter(|edits| !edits.is_empty());
+        if let Some(tree) = self.tree() {
+            used.commit = Some(tree.base.clone());
+            used.patches = Some(tree.edits.clone()).filter(|edits| !edits.is_empty());
+        }
         (used, drift)
     }
 }

@@ -1,6 +1,6 @@
 //! The failures of a sweep, grouped into bugs, each with its decisive lines.
 
-use super::text::{Page, bold, brief, paint, safe, some, tests};
+use super::text::{Page, bold, brief, paint, safe, some};
 use crate::model::{Bug, CellReport, Finding, Report, count, shell_word};
 use itertools::Itertools;
 
@@ -77,7 +77,7 @@ fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &
         let verb = if hit.len() == 1 { "is" } else { "are" };
         page.wrapped(
             "   tests: ",
-            &format!("{share} {verb} this bug, among {}: {which}", tests(own.passed + own.failed.len())),
+            &format!("{share} {verb} this bug, among {}: {which}", count(own.passed + own.failed.len(), "test")),
         );
     }
     let known = cells.iter().filter(|cell| cell.known).collect_vec();

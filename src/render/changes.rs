@@ -1,6 +1,6 @@
 //! What changed since the baselines, worst first.
 
-use super::text::{Page, brief, paint, some, tests};
+use super::text::{Page, brief, paint, some};
 use crate::model::{CellReport, Change, Outcome, Report, Shift, TestsReport, count, duration_text};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -17,7 +17,7 @@ pub fn is_news(cell: &CellReport) -> bool {
 fn test_changes(report: &TestsReport) -> Option<String> {
     let regressed = report.regressed.iter().map(|(outcome, names)| {
         let to = if *outcome == Outcome::RuntimeNan { "NaN".to_owned() } else { outcome.to_string() };
-        format!("{} regressed to {to} ({})", tests(names.len()), some(names.iter(), 3, ", "))
+        format!("{} regressed to {to} ({})", count(names.len(), "test"), some(names.iter(), 3, ", "))
     });
     let others =
         [(&report.fixed, "fixed"), (&report.dropped, "not run")].into_iter().filter(|(names, _)| !names.is_empty());

@@ -1,6 +1,6 @@
 //! Lines, tables and colours.
 
-use crate::model::{Axes, Outcome, count};
+use crate::model::{Axes, Outcome};
 use console::{Style, measure_text_width, truncate_str};
 use itertools::Itertools;
 
@@ -118,8 +118,4 @@ pub fn varying<'a>(cells: impl Iterator<Item = &'a Axes> + Clone) -> Vec<&'a str
 /// A cell by only some of its axes.
 pub fn brief(axes: &Axes, names: &[&str]) -> Axes {
     axes.iter().filter(|(name, _)| names.contains(name)).collect()
-}
-
-pub fn tests(number: usize) -> String {
-    count(number, "test")
 }
