@@ -18,6 +18,7 @@ pub struct Choices {
     pub trial: Option<Trial>,
     pub holder: Option<ProcessId>,
     pub jobs: Option<u32>,
+    pub repeat: Option<u32>,
 }
 
 #[derive(Default)]
@@ -116,6 +117,8 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
     let (Plan { cells, .. }, partial) = plan(matrix, &env, &choices)?;
     let mut inputs =
         Inputs { spec: matrix.spec.clone(), holder: choices.holder, jobs: choices.jobs, ..Inputs::default() };
+    (inputs.file, inputs.excluded) = (matrix_name(matrix).file, matrix.exclusions());
+    inputs.repeat = choices.repeat.filter(|times| *times > 1);
     inputs.stack_limit = Some(crate::host::stack_limit());
     let mut baseline = &[][..];
     if let Some(trial) = &choices.trial {
@@ -126,6 +129,7 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
             (None, _) if !trial.patches.is_empty() => refuse!("--patch needs a matrix with a `source`"),
             _ => baseline = &trial.baseline,
         }
+        inputs.has_other_source = trial.reference.is_some() || !trial.patches.is_empty();
         inputs.tried.extend(trial.reference.iter().map(|reference| format!("ref {reference}")));
         for patch in &trial.patches {
             let found =
@@ -155,7 +159,14 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
         }
         notes = notes.into_iter().chain(fixer.notes).unique().collect();
     }
-    let submission =
-        Submission { matrix: matrix_name(matrix), trial: choices.trial.is_some(), partial, inputs, cells, env };
+    let submission = Submission {
+        matrix: matrix_name(matrix),
+        trial: choices.trial.is_some(),
+        partial,
+        inputs,
+        cells,
+        env,
+        notify: Vec::new(),
+    };
     Ok(Prepared { submission, notes })
 }

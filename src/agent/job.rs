@@ -2,6 +2,7 @@
 
 use super::board::Handle;
 use super::keeper::Keepers;
+use super::leftovers::{Leftovers, Listing};
 use super::shell::{Exit, Script, Shell};
 use super::workspace::{self, ResultFiles};
 use crate::classify::{self, Recorder, RuleSet};
@@ -11,7 +12,7 @@ use crate::protocol::{Brief, Delivery, Job};
 use crate::slurm;
 use crate::toolchain::{self, LoadError, Prover, Request};
 use itertools::Itertools;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 /// The agent's own place.
@@ -87,6 +88,7 @@ impl Attempt<'_> {
         let (id, rules) = (self.job.id, self.context.rules.id().to_owned());
         let verdict = Verdict { rules, ..Verdict::default() };
         let mut result = JobResult {
+            run: id.run,
             stage: id.stage,
             shard: id.shard,
             node: self.site.node.clone(),
@@ -95,7 +97,14 @@ impl Attempt<'_> {
         };
         let dir = self.context.inputs.cell_dir(id.cell, id.restart);
         let transcript = match self.prepare(&dir) {
-            Ok((commands, env)) => self.execute(&commands, &env, &dir, &mut result)?,
+            Ok((commands, env)) => {
+                let before = (id.stage > 0 && self.may_be_confirmed()).then(|| Listing::of(Some(&dir)));
+                let transcript = self.execute(&commands, &env, &dir, &mut result)?;
+                if result.outcome() != Outcome::Pass {
+                    self.note_failure(&dir, before).unwrap_or_else(|error| tracing::warn!("{error:#}"));
+                }
+                transcript
+            }
             Err(obstacle) => {
                 let (fault, said) = *obstacle;
                 let log = pack(said.as_bytes());
@@ -104,6 +113,43 @@ impl Attempt<'_> {
             }
         };
         Ok(Delivery { attempt: self.job.attempt, result, transcript })
+    }
+
+    fn may_be_confirmed(&self) -> bool {
+        self.spec().confirm > 0 && self.context.inputs.repeat.is_none()
+    }
+
+    fn leftovers<'d>(&self, dir: &'d Path) -> Leftovers<'d> {
+        let id = self.job.id;
+        Leftovers { dir, aside: self.context.inputs.aside_dir(id.cell, id.restart), job: (id.stage, id.shard) }
+    }
+
+    /// What a first stage found in its directory is the source, which need not be listed until now.
+    fn note_failure(&self, dir: &Path, before: Option<Listing>) -> anyhow::Result<()> {
+        if self.may_be_confirmed() {
+            self.leftovers(dir).note(&before.unwrap_or_else(|| Listing::of(self.source().as_deref())))
+        } else if self.context.inputs.repeat.is_some() {
+            self.leftovers(dir).mark()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn ready_directory(&self, dir: &Path) -> anyhow::Result<()> {
+        let (id, is_whole) = (self.job.id, self.context.inputs.repeat.is_some());
+        match (id.run, id.stage, id.shard) {
+            (0, 0, _) => workspace::create(dir, self.source().as_deref()),
+            (1.., 0, 0) if is_whole => {
+                self.leftovers(dir).clear_all();
+                workspace::create(dir, self.source().as_deref())
+            }
+            (1.., ..) if !is_whole => workspace::find(dir).and_then(|()| self.leftovers(dir).clear()),
+            _ => workspace::find(dir),
+        }
+    }
+
+    fn source(&self) -> Option<PathBuf> {
+        self.tree().map(|tree| self.site.state.sources().join(&tree.id))
     }
 
     /// The environment before any module.
@@ -118,12 +164,10 @@ impl Attempt<'_> {
     /// Makes the directory, loads the modules, and gives the environment that the shell starts in.
     fn prepare(&self, dir: &Path) -> Result<(Vec<ModuleCommand>, Env), Obstacle> {
         let (cell, modules) = (&self.job.axes, &self.context.prover.modules);
-        let tree = self.tree().map(|tree| self.site.state.sources().join(&tree.id));
-        if self.spec().source.is_some() && tree.is_none() {
+        if self.spec().source.is_some() && self.tree().is_none() {
             return Err(obstacle(Outcome::Infra, "the sweep has no source for this cell's `ref`".to_owned(), "source"));
         }
-        let made = if self.job.id.stage == 0 { workspace::create(dir, tree.as_deref()) } else { workspace::find(dir) };
-        made.map_err(|error| obstacle(Outcome::Infra, format!("{error:#}"), "workspace"))?;
+        self.ready_directory(dir).map_err(|error| obstacle(Outcome::Infra, format!("{error:#}"), "workspace"))?;
 
         let undefined = |problem: String| obstacle(Outcome::ModuleError, problem.clone(), &problem);
         let commands = self.spec().module_commands(cell, self.base_env()).map_err(undefined)?;
@@ -169,6 +213,9 @@ impl Attempt<'_> {
         env.set("FLOE_STAGE", &stage.name);
         env.set("FLOE_CELL", job.axes.to_string());
         env.set("FLOE_WORKDIR", dir);
+        if self.context.inputs.is_errand {
+            env.set("FLOE_PROGRAM", crate::host::own_path());
+        }
         job.axes.iter().for_each(|(axis, value)| env.set(axis, value));
     }
 

@@ -8,6 +8,7 @@ mod courier;
 mod health;
 mod job;
 mod keeper;
+mod leftovers;
 mod link;
 mod shell;
 mod spool;

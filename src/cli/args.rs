@@ -63,6 +63,9 @@ pub enum Command {
     Diff {
         #[arg(num_args = 0..=2, value_name = "SWEEP")]
         sweeps: Vec<String>,
+        /// Compare within one sweep: each cell that has the new value with its twin that has the old
+        #[arg(long, value_name = "AXIS=OLD,NEW")]
+        across: Option<String>,
     },
     /// List sweeps, the newest first
     Sweeps {
@@ -91,7 +94,28 @@ pub enum Command {
         /// Only this stage's
         #[arg(long, value_name = "NAME")]
         stage: Option<String>,
+        /// Also those of the runs that confirmed or repeated it
+        #[arg(long)]
+        all_runs: bool,
     },
+    /// List bugs across sweeps and matrices, or show the life of one
+    Bugs {
+        /// A signature, or its start
+        signature: Option<String>,
+        /// Only those seen in the matrix with this name
+        #[arg(long, value_name = "NAME")]
+        matrix: Option<String>,
+        /// The most bugs to list
+        #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+        limit: u32,
+    },
+    /// Find the first version or commit that has a cell's bug, or the first that no longer does
+    Bisect(Bisect),
+    /// Write a bundle that shows a cell's bug without floe, for a vendor
+    Repro(Repro),
+    /// One step of `repro`, inside a job
+    #[command(hide = true)]
+    Errand { step: crate::investigate::Step, dir: PathBuf, files: Vec<PathBuf> },
     /// Classify any log; `-` is standard input
     Classify {
         log: PathBuf,
@@ -168,9 +192,65 @@ pub struct Run {
     /// Keep only the cells with this value, or in this version range
     #[arg(long, value_name = "AXIS=VALUE")]
     pub only: Vec<String>,
+    /// Run each cell N times from its start, to measure how often it fails
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub repeat: Option<u32>,
     /// Print the sweep's number and return, leaving it to run
     #[arg(long)]
     pub detach: bool,
+}
+
+/// The failure that an investigation starts from.
+#[derive(Args)]
+pub struct Failure {
+    pub sweep: String,
+    pub cell: String,
+    /// Which of the cell's failures, by its signature or the start of it [default: the first]
+    #[arg(long)]
+    pub signature: Option<String>,
+    /// The pools to run in [default: those last used]
+    #[arg(long, value_name = "FILE")]
+    pub agents: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Bisect {
+    #[command(flatten)]
+    pub failure: Failure,
+    /// Search along this version axis [default: the commits, if the cell passed on an earlier one;
+    /// or else the axis that is blamed]
+    #[arg(long, value_name = "AXIS[=VALUE,...]", conflicts_with = "commits")]
+    pub axis: Option<String>,
+    /// Search the commits of the source
+    #[arg(long)]
+    pub commits: bool,
+    /// Search no further than this version or commit, which should not have the bug
+    #[arg(long, value_name = "VERSION|REF")]
+    pub good: Option<String>,
+    /// Find the first later one that does not have the bug
+    #[arg(long)]
+    pub fixed: bool,
+    /// Run each point up to N times, for a bug that is flaky
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub repeat: Option<u32>,
+    /// Probe N points at once [default: as many as the pool has room for, up to 8]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
+    pub jobs: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct Repro {
+    #[command(flatten)]
+    pub failure: Failure,
+    /// A new or empty directory
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Shrink the input with C-Vise or llvm-reduce, and try lower optimisation levels
+    #[arg(long)]
+    pub reduce: bool,
+    /// How long the reducer may run
+    #[arg(long, default_value = "10m", value_parser = humantime::parse_duration, value_name = "TIME", requires = "reduce")]
+    pub budget: std::time::Duration,
 }
 
 #[derive(Args)]

@@ -3,10 +3,10 @@
 use super::args::{Cli, Command};
 use super::exit::Exit;
 use super::output::{Output, note};
-use super::session::Session;
-use super::{doctor, inspect, operate, sweep};
+use super::{doctor, inspect, investigate, operate, sweep};
 use crate::host::StateDir;
 use crate::model::{AllocationId, refuse};
+use crate::session::Session;
 use crate::{agent, submit};
 use anyhow::Result;
 use clap::Parser;
@@ -48,12 +48,19 @@ fn run(Cli { state, json, command }: Cli) -> Result<Exit> {
         }
         Command::Retry { sweep, agents, detach } => sweep::retry(state()?, &sweep, agents.as_deref(), detach, out),
         Command::Show { sweep, wait } => inspect::show(reader()?, sweep.as_deref(), wait, out),
-        Command::Diff { sweeps } => inspect::diff(reader()?, &sweeps, out),
+        Command::Diff { sweeps, across } => inspect::diff(reader()?, &sweeps, across, out),
+        Command::Bugs { signature, matrix, limit } => {
+            inspect::bugs(reader()?, signature.as_deref(), matrix.as_deref(), limit, out)
+        }
         Command::Sweeps { matrix, limit } => inspect::sweeps(reader()?, matrix.as_deref(), limit, out),
         Command::History { matrix, cell, limit } => inspect::history(reader()?, &matrix, cell.as_deref(), limit, out),
-        Command::Log { sweep, cell, follow, stage } => {
-            inspect::log(reader()?, (&sweep, &cell), stage.as_deref(), follow, out)
+        Command::Log { sweep, cell, follow, stage, all_runs } => {
+            inspect::log(reader()?, (&sweep, &cell), (stage.as_deref(), all_runs), follow, out)
         }
+        Command::Bisect(bisect) => investigate::bisect(state()?, bisect, out),
+        Command::Repro(repro) => investigate::repro(state()?, repro, out),
+        Command::Errand { step, dir, files } => crate::investigate::errand(step, &dir, &files)
+            .map(|is_done| if is_done { Exit::Fine } else { Exit::Failed }),
         Command::Classify { log, exit, kind, matrix } => inspect::classify(&log, exit, kind, matrix.as_deref(), out),
         Command::Serve(serve) => operate::serve(state()?, serve),
         Command::Agent { check: true, .. } => doctor::check_from_here(&state()?),

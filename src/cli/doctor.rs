@@ -2,11 +2,11 @@
 
 use super::exit::Exit;
 use super::output::{Output, note, write};
-use super::session::Session;
 use crate::host::{self, StateDir};
 use crate::model::{Env, Hello, Pool, Sighted, SlurmPool, Submitted, duration_text};
 use crate::protocol::{Client, Owner};
 use crate::render::safe;
+use crate::session::Session;
 use crate::slurm::{self, Request, Slurm};
 use crate::toolchain::ModuleSystem;
 use anyhow::{Context, Result, anyhow, bail};

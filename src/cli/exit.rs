@@ -1,13 +1,13 @@
 //! Every exit status, in one place.
 
-use crate::model::{BadInput, CellReport, Change, Report};
+use crate::model::{BadInput, CellReport, Report};
 use crate::protocol::CallError;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     Fine = 0,
     Failed = 1,
-    BadInput = 2,
+    BadInput = BadInput::EXIT as isize,
     Inconclusive = 3,
     Fault = 4,
 }
@@ -29,14 +29,15 @@ impl Exit {
     }
 
     pub fn of_diff(report: &Report) -> Exit {
-        Exit::of(report, |cell| {
-            matches!(cell.change, Change::Regressed | Change::Changed)
-                || cell.change == Change::New && cell.outcome.is_failure()
-        })
+        Exit::of(report, CellReport::is_worse)
     }
 
     pub fn of_error(error: &anyhow::Error) -> Exit {
         let is_refusal = error.is::<BadInput>() || matches!(error.downcast_ref(), Some(CallError::Refused(_)));
-        if is_refusal { Exit::BadInput } else { Exit::Fault }
+        match (is_refusal, error.is::<crate::investigate::Stopped>()) {
+            (true, _) => Exit::BadInput,
+            (_, true) => Exit::Inconclusive,
+            _ => Exit::Fault,
+        }
     }
 }

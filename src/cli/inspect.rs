@@ -1,13 +1,13 @@
-//! The commands that only read: `show`, `diff`, `sweeps`, `history`, `log` and `classify`.
+//! The commands that only read: `show`, `diff`, `sweeps`, `history`, `bugs`, `log` and `classify`.
 
 use super::exit::Exit;
 use super::output::{Output, note, write};
-use super::session::Session;
 use super::watch::watch;
 use crate::classify::{Context, RuleSet, Scanner};
 use crate::model::{Ending, Facts, Finding, Outcome, StageKind, SweepState, refuse, suggestion, unpack};
-use crate::protocol::{LATEST, LogQuery};
+use crate::protocol::{LATEST, LogQuery, ReportQuery};
 use crate::render::{self, Detail};
+use crate::session::Session;
 use crate::{host, submit};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -27,19 +27,20 @@ pub fn named(session: &mut Session, given: &str) -> Result<String> {
 
 pub fn show(mut session: Session, sweep: Option<&str>, wait: bool, out: Output) -> Result<Exit> {
     let name = named(&mut session, sweep.unwrap_or(LATEST))?;
-    let mut report = session.call(|client| client.report(&name, None))?;
+    let mut report = session.call(|client| client.report(&name, &ReportQuery::default()))?;
     if wait && report.sweep.state == SweepState::Running {
         watch(&mut session, report.sweep.id, None)?;
-        report = session.call(|client| client.report(&report.sweep.id.to_string(), None))?;
+        report = session.call(|client| client.report(&report.sweep.id.to_string(), &ReportQuery::default()))?;
     }
     out.print(&report, || render::report(&report, Detail::Whole))?;
     Ok(if wait { Exit::of_sweep(&report) } else { Exit::Fine })
 }
 
-pub fn diff(mut session: Session, sweeps: &[String], out: Output) -> Result<Exit> {
+pub fn diff(mut session: Session, sweeps: &[String], across: Option<String>, out: Output) -> Result<Exit> {
     let new = named(&mut session, sweeps.last().map_or(LATEST, String::as_str))?;
     let old = sweeps.iter().rev().nth(1).map(|old| named(&mut session, old)).transpose()?;
-    let report = session.call(|client| client.report(&new, old.as_deref()))?;
+    let query = ReportQuery { against: old, across, blame: None };
+    let report = session.call(|client| client.report(&new, &query))?;
     out.print(&report, || render::report(&report, Detail::Changes))?;
     Ok(Exit::of_diff(&report))
 }
@@ -57,10 +58,25 @@ pub fn history(mut session: Session, matrix: &str, cell: Option<&str>, limit: u3
     out.print(&history, || render::history(&history)).map(|()| Exit::Fine)
 }
 
+pub fn bugs(
+    mut session: Session,
+    signature: Option<&str>,
+    matrix: Option<&str>,
+    limit: u32,
+    out: Output,
+) -> Result<Exit> {
+    let matrix = matrix.map(|matrix| named(&mut session, matrix)).transpose()?;
+    let is_new = !session.has_results() && signature.is_none();
+    let bugs =
+        if is_new { Vec::new() } else { session.call(|client| client.bugs(signature, matrix.as_deref(), limit))? };
+    out.print(&bugs, || if signature.is_some() { render::bug_lives(&bugs) } else { render::bug_list(&bugs) })
+        .map(|()| Exit::Fine)
+}
+
 pub fn log(
     mut session: Session,
     (sweep, cell): (&str, &str),
-    stage: Option<&str>,
+    (stage, all_runs): (Option<&str>, bool),
     follow: bool,
     out: Output,
 ) -> Result<Exit> {
@@ -69,7 +85,11 @@ pub fn log(
     let (mut printed, mut last, mut pieces) = (HashMap::new(), None, Vec::new());
     loop {
         let index = session.call(|client| client.log_index(&sweep, cell))?;
-        let jobs: Vec<_> = index.jobs.iter().filter(|job| stage.is_none_or(|stage| job.name == stage)).collect();
+        let jobs: Vec<_> = index
+            .jobs
+            .iter()
+            .filter(|job| stage.is_none_or(|stage| job.name == stage) && (all_runs || job.run == index.run))
+            .collect();
         let is_done = index.complete || !follow;
         if let Some(stage) = stage.filter(|_| jobs.is_empty() && is_done) {
             refuse!(
@@ -78,23 +98,27 @@ pub fn log(
             );
         }
         for job in &jobs {
-            let key = (index.restart, job.stage, job.shard);
+            let key = (index.restart, job.run, job.stage, job.shard);
             let Some(from) = *printed.entry(key).or_insert(Some(0)) else { continue };
             let piece = session.call(|client| {
-                client.log(index.sweep, &LogQuery { cell: index.cell, stage: job.stage, shard: job.shard, from })
+                client.log(
+                    index.sweep,
+                    &LogQuery { cell: index.cell, run: job.run, stage: job.stage, shard: job.shard, from },
+                )
             })?;
             printed.insert(key, (!piece.stored).then_some(piece.next));
             let bytes = unpack(&piece.bytes)?;
             if (from == 0 && piece.stored || !bytes.is_empty()) && last.replace(key) != Some(key) && !out.json {
                 let shard = if job.shards > 1 { format!(" {}/{}", job.shard + 1, job.shards) } else { String::new() };
                 note(&format!(
-                    "==> {}{shard}{} <==",
+                    "==> {}{shard}{}{} <==",
                     job.name,
+                    if job.run > 0 { format!(", run {}", job.run + 1) } else { String::new() },
                     if piece.pruned { ": this log has been pruned" } else { "" }
                 ));
             }
             if out.json {
-                pieces.push(serde_json::json!({"stage": job.name, "shard": job.shard + 1, "pruned": piece.pruned, "log": String::from_utf8_lossy(&bytes)}));
+                pieces.push(serde_json::json!({"stage": job.name, "shard": job.shard + 1, "run": job.run + 1, "pruned": piece.pruned, "log": String::from_utf8_lossy(&bytes)}));
             } else if !write(&for_stdout(bytes))? {
                 return Ok(Exit::Fine);
             }

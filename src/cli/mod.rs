@@ -5,9 +5,9 @@ mod dispatch;
 mod doctor;
 mod exit;
 mod inspect;
+mod investigate;
 mod operate;
 mod output;
-mod session;
 mod sweep;
 mod watch;
 

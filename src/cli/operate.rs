@@ -3,12 +3,12 @@
 use super::args::Serve;
 use super::exit::Exit;
 use super::output::{Output, write};
-use super::session::Session;
 use crate::daemon::{self, Options};
 use crate::host::{self, StateDir};
 use crate::model::{SweepState, count, refuse};
 use crate::protocol::ProgressQuery;
 use crate::render;
+use crate::session::Session;
 use anyhow::Result;
 use std::path::Path;
 

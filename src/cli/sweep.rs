@@ -3,13 +3,13 @@
 use super::args::Run;
 use super::exit::Exit;
 use super::output::{Output, note};
-use super::session::Session;
 use super::watch::{interruption, watch};
 use crate::host::{self, StateDir};
 use crate::matrix::{Matrix, read_agents};
 use crate::model::{Axes, BadInput, DEFAULT, Env, Pools, Sweep, count, names_in, refuse};
-use crate::protocol::Retry;
+use crate::protocol::{ReportQuery, Retry};
 use crate::render::{self, Detail};
+use crate::session::Session;
 use crate::submit::{self, Choices, Prepared, Trial};
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -129,7 +129,13 @@ pub fn run(state: StateDir, run: &Run, mut trial: Option<Trial>, out: Output) ->
     if let Some(trial) = &mut trial {
         trial.baseline = session.call(|client| client.background(&submit::matrix_name(&matrix)))?.trees;
     }
-    let choices = Choices { only: values(&run.only)?, trial, holder: (!run.detach).then(host::own_id), jobs: run.jobs };
+    let choices = Choices {
+        only: values(&run.only)?,
+        trial,
+        holder: (!run.detach).then(host::own_id),
+        jobs: run.jobs,
+        repeat: run.repeat,
+    };
     let Prepared { submission, notes } = submit::prepare(&state, &matrix, env, &pools, choices)?;
     notes.iter().for_each(|text| note(text));
     follow(session, run.detach, out, |session| {
@@ -171,14 +177,14 @@ fn follow(
     if detach {
         note(&format!("follow it with `floe show {name} --wait`"));
         if out.json {
-            out.print(&session.call(|client| client.report(&name, None))?, String::new)?;
+            out.print(&session.call(|client| client.report(&name, &ReportQuery::default()))?, String::new)?;
         } else {
             out.print(&(), || format!("{name}\n"))?;
         }
         return Ok(Exit::Fine);
     }
     watch(&mut session, sweep.id, Some(&interrupted))?;
-    let report = session.call(|client| client.report(&name, None))?;
+    let report = session.call(|client| client.report(&name, &ReportQuery::default()))?;
     out.print(&report, || render::report(&report, Detail::Whole))?;
     Ok(Exit::of_sweep(&report))
 }

@@ -1,10 +1,10 @@
 //! Follows a sweep to its end: a live display on a terminal, and plain lines elsewhere.
 
 use super::output::note;
-use super::session::Session;
 use crate::model::{Counts, Outcome, SweepId, SweepState};
 use crate::protocol::{Progress, ProgressQuery};
 use crate::render::{paint, safe};
+use crate::session::Session;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;

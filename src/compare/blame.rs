@@ -1,97 +1,203 @@
-//! The simplest condition on the axes that picks out a bug's cells.
+//! What a sweep shows of each bug's cause, what it leaves in doubt, and the command that would settle that.
 
-use crate::model::{CellReport, Outcome, is_version_axis, natural_order};
+use super::conditions::{Explanation, Space, Term};
+use crate::model::{
+    Axes, Blame, CellReport, Change, Finding, Inputs, Outcome, Source, SweepId, count, pasteable, some,
+};
+use fixedbitset::FixedBitSet as Cells;
 use itertools::Itertools;
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
-
-/// A condition on more axes than this explains nothing.
-const MAX_TERMS: usize = 4;
-
-struct Axis<'a> {
-    name: &'a str,
-    /// In order.
-    values: Vec<&'a str>,
-    is_version: bool,
-    /// For each cell, the index of its value.
-    of_cell: Vec<usize>,
-}
 
 pub struct Blamer<'a> {
+    sweep: SweepId,
+    inputs: &'a Inputs,
     cells: &'a [CellReport],
-    axes: Vec<Axis<'a>>,
+    /// The sweep's cells, and after them the relatives that passed on the same source.
+    space: Space<'a>,
+    /// For each stage, the cells that passed it.
+    through: Vec<Cells>,
+    conclusive: Cells,
+}
+
+/// The cells that have a bug, those that show they do not, and so by omission those that show nothing.
+struct Evidence {
+    members: Cells,
+    clean: Cells,
 }
 
 impl<'a> Blamer<'a> {
-    /// `cells` are all of a sweep's, in order.
-    pub fn new(cells: &'a [CellReport]) -> Blamer<'a> {
-        let axis = |name: &'a str| {
-            let own = cells.iter().map(|cell| cell.axes.get(name).unwrap_or_default());
-            let values = own.clone().unique().sorted_by(|a, b| natural_order(a, b)).collect_vec();
-            let index: HashMap<&str, usize> = values.iter().copied().zip(0..).collect();
-            Axis {
-                name,
-                is_version: is_version_axis(values.iter().copied()),
-                of_cell: own.map(|value| index[value]).collect(),
-                values,
+    pub fn new(sweep: SweepId, inputs: &'a Inputs, cells: &'a [CellReport]) -> Blamer<'a> {
+        let relatives = cells.iter().filter(|cell| cell.change == Change::Regressed).filter_map(|cell| {
+            let against = cell.against.as_ref().filter(|against| against.commit.is_none() && against.sweep != sweep)?;
+            (against.axes != cell.axes && against.axes.names().eq(cell.axes.names())).then_some(&against.axes)
+        });
+        let mut relatives = relatives.unique().collect_vec();
+        if !relatives.is_empty() {
+            let own: std::collections::HashSet<_> = cells.iter().map(|cell| &cell.axes).collect();
+            relatives.retain(|axes| !own.contains(axes));
+        }
+        let space = Space::new(cells.iter().map(|cell| &cell.axes).chain(relatives).collect());
+        let with = |test: &dyn Fn(&CellReport) -> bool| {
+            let own = cells.iter().positions(|cell| cell.outcome.is_conclusive() && test(cell));
+            space.set(own.chain(cells.len()..space.cells.len()))
+        };
+        let passed =
+            |stage: usize| with(&|cell| cell.stages.get(stage).is_some_and(|own| own.outcome == Outcome::Pass));
+        let (through, conclusive) = ((0..inputs.spec.stages.len()).map(passed).collect(), with(&|_| true));
+        Blamer { sweep, inputs, cells, space, through, conclusive }
+    }
+
+    /// `members` are positions among the cells.
+    pub fn blame(&self, finding: &Finding, members: &[usize]) -> Blame {
+        let evidence = self.evidence(finding, members);
+        let mut blame = Blame::default();
+        let explanation = self.space.explain(&evidence.members, &evidence.clean);
+        let named = |clauses: &[Vec<Term>]| clauses.iter().flatten().map(|term| term.axis).collect_vec();
+        let suspects = explanation.iter().flat_map(|found| [named(&found.clauses), named(&found.rivals)].concat());
+        let suspects = suspects.collect_vec();
+        if explanation.is_some() || evidence.clean.is_clear() {
+            let varies = |axis: &usize| self.space.term_of(*axis, &evidence.members).values.len() > 1;
+            let innocent = (0..self.space.axes.len()).filter(|axis| !suspects.contains(axis)).filter(varies);
+            blame.no_difference = innocent.map(|axis| self.space.axes[axis].name.to_owned()).collect();
+        }
+        match &explanation {
+            Some(explanation) => self.condition(explanation, &evidence, &mut blame),
+            None if !evidence.clean.is_clear() => {
+                blame.doubts.push("no simple condition on the axes picks out its cells".to_owned());
             }
-        };
-        Blamer { cells, axes: cells.iter().take(1).flat_map(|cell| cell.axes.names()).map(axis).collect() }
+            None => {}
+        }
+        let members = members.iter().map(|cell| &self.cells[*cell]).collect_vec();
+        if finding.outcome.is_conclusive() {
+            self.source(&members, evidence.clean.is_clear(), &mut blame);
+        }
+        if let Some(flaky) = members.iter().find(|cell| cell.change == Change::Flaky) {
+            blame.doubts.push("it is flaky, so a cell that passed may have it too".to_owned());
+            let is_measured = self.inputs.repeat.is_some();
+            blame.settle = blame.settle.or((!is_measured).then(|| format!("{} --repeat 10", self.trial(&flaky.axes))));
+        }
+        blame
     }
 
-    pub fn blame(&self, members: &[&CellReport], outcome: Outcome) -> Option<String> {
-        let ids: HashSet<usize> = members.iter().map(|cell| cell.id.0 as usize).collect();
-        let stage = members
+    /// Only a cell that got through the bug's stage, or through its tests, shows that it is free of it.
+    fn evidence(&self, finding: &Finding, members: &[usize]) -> Evidence {
+        let (example, signature) = (&self.cells[members[0]], &finding.signature);
+        let mut clean = match example.stage_of(signature).and_then(|stage| self.through.get(stage)) {
+            Some(through) if finding.outcome.is_conclusive() => through.clone(),
+            _ => self.conclusive.clone(),
+        };
+        let failed = members.iter().flat_map(|cell| &self.cells[*cell].tests).flat_map(|tests| &tests.failed);
+        let own = failed.filter(|test| test.finding.as_ref().is_some_and(|own| own.signature == *signature));
+        let names: std::collections::HashSet<&String> = own.map(|test| &test.name).collect();
+        if let Some(suite) = example.tests.as_ref().filter(|_| !names.is_empty()) {
+            for (index, tests) in self.cells.iter().enumerate().filter_map(|(i, cell)| Some((i, cell.tests.as_ref()?)))
+            {
+                let mut unpassed = tests.failed.iter().map(|test| &test.name).chain(&tests.not_run);
+                let ran_all = tests.passed + tests.failed.len() >= suite.passed + suite.failed.len();
+                let passed_them = !unpassed.any(|name| names.contains(name));
+                clean.set(index, self.conclusive[index] && passed_them && (ran_all || clean[index]));
+            }
+        }
+        let members = self.space.set(members.iter().copied());
+        clean.difference_with(&members);
+        Evidence { members, clean }
+    }
+
+    fn condition(&self, Explanation { clauses, rivals }: &Explanation, evidence: &Evidence, blame: &mut Blame) {
+        let space = &self.space;
+        let text = |clause: &Vec<Term>| match clauses.len() > 1 && clause.len() > 1 {
+            true => format!("({})", space.text(clause)),
+            false => space.text(clause),
+        };
+        blame.cause = Some(clauses.iter().map(text).join(" or "));
+        let [clause] = &clauses[..] else { return };
+        if !rivals.is_empty() {
+            let all = || rivals.iter().chain([clause]);
+            let is_disputed = |axis: &usize| !all().map(|own| own.iter().any(|term| term.axis == *axis)).all_equal();
+            let disputed = (0..space.axes.len()).filter(is_disputed).collect_vec();
+            blame.confounded = disputed.iter().map(|axis| space.axes[*axis].name.to_owned()).collect();
+            blame.settle = self.parting(clause, &disputed, evidence).map(|cell| self.trial(&cell));
+            blame.doubts.push(format!(
+                "{} moved together, and cannot be told apart: {} fits as well{}",
+                blame.confounded.join(" and "),
+                some(rivals.iter().map(|rival| space.text(rival)), 3, ", or "),
+                if blame.settle.is_none() { "; the matrix excludes the cells that would tell" } else { "" }
+            ));
+        }
+        // Cells that fit, or that miss by one term on a value which nothing clears.
+        let mut open = space.matching(clause);
+        for (place, term) in clause.iter().enumerate() {
+            let others = space.matching(clause[..place].iter().chain(&clause[place + 1..]));
+            let beside = space.axes[term.axis].values.iter().map(|(_, holders)| holders & &others);
+            beside.filter(|cells| cells.is_disjoint(&evidence.clean)).for_each(|cells| open.union_with(&cells));
+        }
+        open.difference_with(&evidence.members);
+        let inconclusive = space.set(open.difference(&self.conclusive));
+        let kinds =
+            [(&inconclusive, "had no conclusive result"), (&(&open & &self.conclusive), "failed for another reason")];
+        for (cells, why) in kinds.into_iter().filter(|(cells, _)| !cells.is_clear()) {
+            let shared = (0..space.axes.len()).map(|axis| space.term_of(axis, cells));
+            let telling = shared.filter(|term| term.values.len() < space.axes[term.axis].values.len()).collect_vec();
+            let (number, which) = (count(cells.count_ones(..), "cell"), space.text(&telling));
+            let which = if which.is_empty() { which } else { format!(" with {which}") };
+            blame.doubts.push(format!("{number}{which} {why}, and may have it too"));
+        }
+        if blame.settle.is_none() {
+            blame.settle = inconclusive.minimum().map(|cell| self.trial(space.cells[cell]));
+        }
+    }
+
+    /// A cell that the matrix allows and the sweep could not judge, in which the disputed axes part ways.
+    fn parting(&self, clause: &[Term], disputed: &[usize], Evidence { members, clean }: &Evidence) -> Option<Axes> {
+        let space = &self.space;
+        let (own, theirs): (Vec<_>, Vec<_>) =
+            disputed.iter().partition(|axis| clause.iter().any(|term| term.axis == **axis));
+        let agreed = space.matching(clause.iter().filter(|term| !disputed.contains(&term.axis)));
+        let takings = [theirs.clone(), own].into_iter().chain(theirs.iter().map(|axis| vec![*axis])).collect_vec();
+        // The nearest pair of a bad and a good cell comes first: the oldest bad, and the newest good.
+        let pairs = members
+            .ones()
+            .take(16)
+            .cartesian_product(clean.intersection(&agreed).collect_vec().into_iter().rev().take(64));
+        let mixed = |(taken, (bad, good)): (&Vec<usize>, (usize, usize))| {
+            let mut cell = space.cells[bad].clone();
+            for name in taken.iter().map(|axis| space.axes[*axis].name) {
+                cell.set(name, space.cells[good].get(name).unwrap_or_default());
+            }
+            cell
+        };
+        let is_judged = |cell: &Axes| members.union(clean).any(|other| space.cells[other] == cell);
+        takings
             .iter()
-            .filter_map(|cell| cell.stages.iter().rposition(|stage| stage.outcome != Outcome::Pass))
-            .max()
-            .unwrap_or(0);
-        // Only a cell that got through the bug's stage shows that it is free of the bug.
-        let is_clean = |cell: &CellReport| {
-            cell.outcome.is_conclusive()
-                && (!outcome.is_conclusive()
-                    || cell.stages.get(stage).is_some_and(|stage| stage.outcome == Outcome::Pass))
-        };
-        let with_bug = |axis: &Axis| {
-            let mut seen = vec![false; axis.values.len()];
-            ids.iter().for_each(|cell| seen[axis.of_cell[*cell]] = true);
-            seen
-        };
-        let affected = self.axes.iter().map(with_bug).collect_vec();
-        // For each clean cell, the axes on which it has a value that the bug was never seen with.
-        let escapes = |cell: usize| {
-            self.axes
-                .iter()
-                .zip(&affected)
-                .enumerate()
-                .map(|(bit, (axis, seen))| u32::from(!seen[axis.of_cell[cell]]) << bit)
-                .sum()
-        };
-        let clean = self.cells.iter().enumerate().filter(|(i, cell)| is_clean(cell) && !ids.contains(i));
-        let masks: HashSet<u32> = clean.map(|(i, _)| escapes(i)).collect();
-        if masks.is_empty() || masks.contains(&0) {
-            return None;
-        }
-        // Of axes that tell the cells apart equally well, the finest is the likeliest cause.
-        let finest_first =
-            (0..self.axes.len()).sorted_by_key(|i| Reverse((self.axes[*i].values.len(), *i))).collect_vec();
-        let mut sets = (1..=MAX_TERMS).flat_map(|size| finest_first.iter().copied().combinations(size));
-        let chosen = sets.find(|set| masks.iter().all(|mask| set.iter().any(|axis| mask >> axis & 1 == 1)))?;
-        Some(chosen.into_iter().sorted().map(|i| self.axes[i].term(&affected[i])).join(" and "))
+            .cartesian_product(pairs.collect_vec())
+            .map(mixed)
+            .find(|cell| !self.inputs.excludes(cell) && !is_judged(cell))
     }
-}
 
-impl Axis<'_> {
-    fn term(&self, affected: &[bool]) -> String {
-        let (name, hit) = (self.name, affected.iter().positions(|hit| *hit).collect_vec());
-        let (first, last) = (hit[0], hit[hit.len() - 1]);
-        let is_range = self.is_version && hit.len() == last - first + 1;
-        match (self.values[first], self.values[last]) {
-            (only, _) if first == last => format!("{name} = {only}"),
-            (low, _) if is_range && last + 1 == self.values.len() => format!("{name} >= {low}"),
-            (_, high) if is_range && first == 0 => format!("{name} <= {high}"),
-            (low, high) if is_range => format!("{name} >= {low} and {name} <= {high}"),
-            _ => format!("{name} in [{}]", hit.iter().map(|i| self.values[*i]).join(", ")),
-        }
+    /// If all of a bug's cells broke as the source moved, that is its cause, or a part of it.
+    fn source(&self, members: &[&CellReport], is_everywhere: bool, blame: &mut Blame) {
+        let moved = |cell: &&'_ CellReport| {
+            let against = cell.against.as_ref().filter(|against| cell.is_worse() && against.sweep != self.sweep)?;
+            Some((against.commit.clone()?, cell.used.as_ref()?.commit.clone()?, against.other_toolchain))
+        };
+        let Some(moves) = members.iter().map(moved).collect::<Option<Vec<_>>>() else { return };
+        let ((old, new, _), example) = (&moves[0], &members[0].axes);
+        let is_git = matches!(self.inputs.spec.source, Some(Source::Git { .. }));
+        let step = format!("{}{old:.10} -> {new:.10}", if is_git { "commit " } else { "" });
+        let settle = if moves.iter().all(|(.., other_toolchain)| *other_toolchain) {
+            blame.doubts.push(format!("the source ({step}) and the toolchain or recipe changed together"));
+            format!("{} --ref {old}", self.trial(example))
+        } else {
+            match is_everywhere {
+                true => blame.cause = Some(format!("source: {step}")),
+                false => blame.doubts.push(format!("it came with a change of the source: {step}")),
+            }
+            format!("floe bisect {} {} --commits", self.sweep, pasteable(&example.to_string()))
+        };
+        blame.settle = blame.settle.take().or(is_git.then_some(settle));
+    }
+
+    fn trial(&self, cell: &Axes) -> String {
+        let values = cell.iter().map(|(axis, value)| pasteable(&format!("{axis}={value}")));
+        format!("floe try {} {}", pasteable(&self.inputs.file.to_string_lossy()), values.format(" "))
     }
 }

@@ -1,9 +1,10 @@
 //! One cell against its baseline.
 
+use super::flakiness::{self, Novelty};
 use super::{differences, known};
 use crate::model::{
-    Against, CellReport, CellResult, Change, Finding, Inputs, JobResult, Outcome, StageReport, SweepId, TestsReport,
-    count,
+    Against, CellReport, CellResult, Change, Finding, Flaky, Inputs, JobResult, Outcome, StageReport, SweepId,
+    TestsReport, count,
 };
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -19,6 +20,15 @@ pub struct Side<'a> {
 impl<'a> Side<'a> {
     pub fn outcome(&self) -> Outcome {
         self.cell.outcome(&self.inputs.spec)
+    }
+
+    pub fn against(&self) -> Against {
+        let axes = self.cell.axes.clone();
+        Against { sweep: self.sweep, axes, outcome: self.outcome(), commit: None, other_toolchain: false }
+    }
+
+    pub fn commit(&self) -> Option<&'a str> {
+        self.cell.used()?.commit.as_deref()
     }
 
     pub fn stage_name(&self, job: &JobResult) -> &'a str {
@@ -40,6 +50,12 @@ impl<'a> Side<'a> {
                 name: self.stage_name(decisive).to_owned(),
                 outcome: decisive.outcome(),
                 exit: decisive.ending.as_ref().map(|ending| ending.exit),
+                signatures: shards
+                    .iter()
+                    .flat_map(JobResult::findings)
+                    .map(|own| own.signature.clone())
+                    .unique()
+                    .collect(),
                 nodes: shards.iter().map(|job| job.node.clone()).sorted().dedup().collect(),
                 wall_seconds: 0.0,
                 cpu_seconds: 0.0,
@@ -59,11 +75,30 @@ pub fn cell_report(now: Side, before: Option<Side>) -> CellReport {
     let findings = if cell.ended { cell.findings() } else { Vec::new() };
     let compared = before.filter(|_| outcome.is_conclusive());
     let (change, mut notes) = match compared {
+        _ if outcome.is_failure() && cell.flaky == Some(Flaky::Seen) => {
+            (Change::Flaky, flakiness::on_one_node(cell).into_iter().collect())
+        }
+        _ if outcome.is_failure() && cell.flaky.is_some() => (
+            Change::Flaky,
+            vec!["it has been flaky here, and counts as a change once it fails three sweeps running".to_owned()],
+        ),
         None if outcome.is_conclusive() => (Change::New, Vec::new()),
         None => (Change::Inconclusive, Vec::new()),
         Some(before) => change(now, before),
     };
-    notes.extend(compared.into_iter().flat_map(|before| differences::between(now, before, change)));
+    let is_moved = matches!(change, Change::Regressed | Change::Fixed | Change::Changed);
+    notes.extend(compared.into_iter().flat_map(|before| differences::between(now, before, is_moved)));
+    let runs = (!cell.reruns.is_empty()).then(|| flakiness::runs(cell, now.inputs));
+    if runs.is_some() && cell.flaky.is_none() {
+        notes.extend(Novelty::of(cell, compared.map(|before| before.cell)).notes());
+    }
+    let is_unconfirmed = spec.confirm > 0 && now.inputs.repeat.is_none() && runs.is_none_or(|runs| runs.runs < 2);
+    if change == Change::Regressed
+        && is_unconfirmed
+        && compared.is_some_and(|before| before.cell.axes.key() == cell.axes.key())
+    {
+        notes.push("not confirmed: it could not be run again".to_owned());
+    }
     let excuse = known::excuse(&spec.known, cell).filter(|_| outcome.is_failure());
     let has_directory = cell.ended && outcome != Outcome::Pass && !cell.jobs.is_empty();
     CellReport {
@@ -84,10 +119,12 @@ pub fn cell_report(now: Side, before: Option<Side>) -> CellReport {
         reason: excuse.iter().flatten().find_map(|entry| entry.reason.clone()),
         change,
         against: before.map(|before| Against {
-            sweep: before.sweep,
-            axes: before.cell.axes.clone(),
-            outcome: before.outcome(),
+            commit: before.commit().filter(|old| now.commit().is_some_and(|new| new != *old)).map(str::to_owned),
+            other_toolchain: is_moved && differences::in_toolchain(now, before),
+            ..before.against()
         }),
+        env_changes: compared.filter(|_| is_moved).map(|before| differences::in_env(now, before)).unwrap_or_default(),
+        runs,
         further: compared.filter(|_| change == Change::Changed).map(|before| got_further(now, before)),
         notes,
         known_now_passing: known::now_passing(&spec.known, now, compared, change),

@@ -1,15 +1,14 @@
 //! What else differed between a cell and its baseline: its source, its toolchain and its recipe.
 
 use super::change::Side;
-use crate::model::{Change, Spec, Used};
+use crate::model::{Spec, Used};
 use itertools::Itertools;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 const SHOWN: usize = 8;
 
-pub fn between(now: Side, before: Side, change: Change) -> Vec<String> {
+pub fn between(now: Side, before: Side, moved: bool) -> Vec<String> {
     let mut notes = Vec::new();
-    let moved = matches!(change, Change::Regressed | Change::Fixed | Change::Changed);
     if let Some((new, old)) = now.cell.used().zip(before.cell.used()).filter(|_| moved) {
         let differences = used(new, old);
         notes.extend((!differences.is_empty()).then(|| differences.join("; ")));
@@ -17,6 +16,27 @@ pub fn between(now: Side, before: Side, change: Change) -> Vec<String> {
     let edits = recipe(now, &before.inputs.spec);
     notes.extend((!edits.is_empty()).then(|| format!("recipe edited: {}", edits.join(", "))));
     notes
+}
+
+/// Whether anything but the source differed.
+pub fn in_toolchain(now: Side, before: Side) -> bool {
+    let (new, old) = (now.cell.used(), before.cell.used());
+    // A test stage asks fewer tools for their versions than a build does.
+    let differ = |(new, old): (&Arc<Used>, &Arc<Used>)| {
+        new.modules != old.modules
+            || new.tools.iter().any(|(tool, own)| old.tools.get(tool).is_some_and(|other| other != own))
+    };
+    now.cell.axes.key() != before.cell.axes.key()
+        || new.zip(old).is_some_and(differ)
+        || !recipe(now, &before.inputs.spec).is_empty()
+}
+
+pub fn in_env(now: Side, before: Side) -> Vec<String> {
+    let both = now.cell.used().zip(before.cell.used()).into_iter();
+    both.flat_map(|(new, old)| changes(&old.env, &new.env))
+        .take(SHOWN)
+        .map(|(name, change)| format!("{name} {change}"))
+        .collect()
 }
 
 fn used(new: &Used, old: &Used) -> Vec<String> {
@@ -34,11 +54,7 @@ fn used(new: &Used, old: &Used) -> Vec<String> {
     let tools = changes(&old.tools, &new.tools)
         .filter(|(_, change)| modules.iter().all(|(_, other)| other != change))
         .collect_vec();
-    let each = modules
-        .into_iter()
-        .chain(tools)
-        .chain(changes(&old.env, &new.env))
-        .map(|(name, change)| format!("{name} {change}"));
+    let each = modules.into_iter().chain(tools).map(|(name, change)| format!("{name} {change}"));
     all.extend(each);
     if all.len() > SHOWN {
         let more = all.split_off(SHOWN).len();

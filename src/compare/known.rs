@@ -14,6 +14,14 @@ fn names(entry: &Known, test: &str) -> bool {
     entry.tests.iter().any(|name| name == test || glob::Pattern::new(name).is_ok_and(|pattern| pattern.matches(test)))
 }
 
+/// The first entry that speaks of one finding in one cell.
+pub fn entry_for<'a>(entries: &'a [Known], cell: &CellResult, finding: &Finding) -> Option<&'a Known> {
+    let all = cell.tests();
+    let tests = all.values().filter(|test| test.finding.as_ref().is_some_and(|own| own.signature == finding.signature));
+    let reaches = |entry: &Known| entry.tests.is_empty() || tests.clone().any(|test| names(entry, &test.name));
+    entries.iter().find(|entry| entry.when.matches(&cell.axes) && describes(entry, finding) && reaches(entry))
+}
+
 /// The entries that excuse a cell, if they cover every finding and every failed test.
 pub fn excuse<'a>(entries: &'a [Known], cell: &CellResult) -> Option<Vec<&'a Known>> {
     let entries = entries.iter().filter(|entry| entry.when.matches(&cell.axes)).collect_vec();

@@ -163,8 +163,33 @@ fn blame_ignores_cells_that_failed_for_another_reason() {
             )
         },
     );
-    let blamed = bugs(&grid.collect_vec()).into_iter().map(|bug| (bug.cells, bug.blame)).collect_vec();
+    let blamed = bugs(SweepId(1), &one, &grid.collect_vec(), true)
+        .into_iter()
+        .map(|bug| (bug.cells, bug.blame.cause))
+        .collect_vec();
     assert_eq!(blamed, [(3, Some("cce >= 21.0.0".into())), (1, Some("cce = 20.0.2 and gpu = acc".into())), (1, None)]);
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(500))]
+
+    /// Each cell has the bug, is clean, or says nothing.
+    #[test]
+    fn a_condition_fits_the_evidence_and_no_shorter_one_does(states in proptest::collection::vec(0..3u8, 18), plain in 0..8usize) {
+        let cells: Vec<Axes> = itertools::iproduct!(1..=3, 1..=3, ["x", "y"]).map(|(a, b, c)| format!("a={a},b={b},c={c}").parse().unwrap()).collect();
+        let space = conditions::Space::new(cells.iter().collect());
+        // Some histories are made simple, so that short conditions are met too.
+        let is_plain = |cell: usize| (0..3).all(|axis| plain >> axis & 1 == 0 || space.axes[axis].values[1].1[cell]);
+        let with = |state: u8| space.set((0..18).filter(|cell| states[*cell] != 2 && state == if plain == 0 { states[*cell] } else { u8::from(!is_plain(*cell)) }));
+        let (members, clean) = (with(0), with(1));
+        prop_assume!(!members.is_clear() && !clean.is_clear());
+        let found = space.explain(&members, &clean);
+        prop_assert!(plain == 0 || found.as_ref().is_some_and(|found| found.clauses.len() == 1 && found.clauses[0].len() <= plain.count_ones() as usize));
+        if let Some(found) = found {
+            let picked = found.clauses.iter().fold(space.set([]), |all, clause| &all | &space.matching(clause));
+            prop_assert!(members.is_subset(&picked) && picked.is_disjoint(&clean));
+        }
+    }
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Core {
         Delivery { attempt, mut result, transcript }: Delivery,
     ) -> Result<()> {
         let Some(job) = self.scheduler.job_of(attempt, agent) else { return Ok(()) };
-        (result.stage, result.shard) = (job.stage, job.shard);
+        (result.run, result.stage, result.shard) = (job.run, job.stage, job.shard);
         let (fate, seconds) = (fate(&result), result.usage.wall_seconds);
         self.store.add_job(job, result, &transcript)?;
         self.scheduler.finished(attempt, fate, seconds);

@@ -49,6 +49,8 @@ pub fn router(api: Api) -> Router {
         .route("/v1/sweeps/{sweep}/progress", get(progress))
         .route("/v1/sweeps/{sweep}/logs", get(log_index))
         .route("/v1/sweeps/{sweep}/log", get(log))
+        .route("/v1/sweeps/{sweep}/cell", get(cell))
+        .route("/v1/bugs", get(bugs))
         .route("/v1/history/{matrix}", get(history));
     let acting = Router::new()
         .route("/v1/background", post(background))
@@ -60,6 +62,9 @@ pub fn router(api: Api) -> Router {
             post(async |State(api): State<Api>| answer(api.core.write(|core| core.prune()).get().await)),
         )
         .route("/v1/backup", post(async |State(api): State<Api>, Json(to)| answer(api.core.backup(to).get().await)))
+        .route("/v1/sweeps/{sweep}/inputs", get(inputs))
+        .route("/v1/sweeps/{sweep}/recall", post(recall))
+        .route("/v1/cells/{matrix}", get(cells))
         .route("/v1/step-down", post(step_down))
         .route("/v1/briefs/{sweep}", get(brief))
         .route("/v1/agents", post(sync))
@@ -130,7 +135,7 @@ async fn full_access(Extension(access): Extension<Access>, request: Request, nex
 struct Filter {
     matrix: Option<String>,
     cell: Option<String>,
-    against: Option<String>,
+    signature: Option<String>,
     limit: Option<u32>,
 }
 
@@ -138,8 +143,30 @@ async fn sweeps(State(api): State<Api>, Query(filter): Query<Filter>) -> Respons
     answer(api.core.read(move |core| core.sweeps(filter.matrix.as_deref(), filter.limit.unwrap_or(100))).get().await)
 }
 
-async fn report(State(api): State<Api>, Path(sweep): Path<String>, Query(filter): Query<Filter>) -> Response {
-    answer(api.core.read(move |core| core.report(&sweep, filter.against.as_deref())).get().await)
+async fn report(State(api): State<Api>, Path(sweep): Path<String>, Query(query): Query<ReportQuery>) -> Response {
+    answer(api.core.read(move |core| core.report(&sweep, &query)).get().await)
+}
+
+async fn cell(State(api): State<Api>, Path(sweep): Path<String>, Query(filter): Query<Filter>) -> Response {
+    answer(api.core.read(move |core| core.cell_page(&sweep, &filter.cell.unwrap_or_default())).get().await)
+}
+
+async fn bugs(State(api): State<Api>, Query(Filter { signature, matrix, limit, .. }): Query<Filter>) -> Response {
+    answer(
+        api.core.read(move |core| core.bugs(signature.as_deref(), matrix.as_deref(), limit.unwrap_or(100))).get().await,
+    )
+}
+
+async fn cells(State(api): State<Api>, Path(matrix): Path<String>) -> Response {
+    answer(api.core.read(move |core| core.store.known_cells(&matrix)).get().await)
+}
+
+async fn inputs(State(api): State<Api>, Path(sweep): Path<SweepId>) -> Response {
+    answer(api.core.read(move |core| core.store.inputs(sweep)).get().await)
+}
+
+async fn recall(State(api): State<Api>, Path(sweep): Path<String>, Json(recall): Json<Recall>) -> Response {
+    answer(api.core.read(move |core| core.recall(&sweep, &recall)).get().await)
 }
 
 async fn history(State(api): State<Api>, Path(matrix): Path<String>, Query(filter): Query<Filter>) -> Response {

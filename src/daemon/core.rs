@@ -43,6 +43,7 @@ impl Shared {
 /// A sweep that has not ended.
 pub struct Live {
     pub inputs: Arc<Inputs>,
+    pub matrix: String,
     pub trial: bool,
     pub demands: Vec<Demand>,
     /// When its own command was last heard from.
@@ -186,8 +187,15 @@ impl Core {
 
     /// Stores what the scheduler has decided.
     pub fn settle(&mut self) -> Result<()> {
-        for effect in self.scheduler.settle() {
-            self.record(effect)?;
+        // What comes of a resting cell must be known before allocations are planned.
+        self.record_effects()?;
+        self.scheduler.settle().into_iter().try_for_each(|effect| self.record(effect))?;
+        self.record_effects()
+    }
+
+    pub fn record_effects(&mut self) -> Result<()> {
+        while self.scheduler.has_effects() {
+            self.scheduler.take_effects().into_iter().try_for_each(|effect| self.record(effect))?;
         }
         Ok(())
     }
@@ -202,13 +210,15 @@ impl Core {
                 tracing::info!("sweep {sweep}: cell {} starts again: {reason}", self.store.axes(*sweep, *cell)?);
                 return self.store.restart_cell(*sweep, *cell, *restart, avoid);
             }
+            Effect::Resting { sweep, cell } => {
+                let again = self.next_rerun(*sweep, *cell)?;
+                self.scheduler.go_on(*sweep, *cell, again);
+                return Ok(());
+            }
             Effect::CellEnded { sweep, cell, fault, .. } => {
                 let Some(live) = self.live.get(sweep) else { return Ok(()) };
                 let fault = fault.clone().map(|reason| Finding::plain(Outcome::Infra, reason, &["no result"]));
-                let result =
-                    CellResult { ended: true, fault, ..self.store.cell(*sweep, *cell, &mut Default::default())? };
-                let outcome = result.outcome(&live.inputs.spec);
-                self.store.end_cell(*sweep, *cell, outcome, result.fault.as_ref(), live.trial)?;
+                let outcome = self.conclude(live, (*sweep, *cell), fault)?;
                 self.feeds
                     .entry(*sweep)
                     .or_insert_with(|| Feed::new(live.inputs.clone()))
@@ -274,6 +284,7 @@ impl Core {
             | Effect::Assigned { .. }
             | Effect::Closed(_)
             | Effect::Charged { .. }
+            | Effect::Resting { .. }
             | Effect::Restarted { .. } => {}
         }
     }
@@ -283,8 +294,10 @@ impl Core {
     fn tidy_after(&mut self, sweep: SweepId) -> Result<()> {
         let inputs = self.store.inputs(sweep)?;
         self.feeds.entry(sweep).and_modify(|feed| feed.ended = Some(Instant::now()));
-        let kept: HashSet<_> =
-            self.store.unpassed(sweep)?.into_iter().map(|(cell, restart)| inputs.cell_dir(cell, restart)).collect();
+        let dirs = |(cell, restart, is_flaky): (_, _, bool)| {
+            [inputs.cell_dir(cell, restart)].into_iter().chain(is_flaky.then(|| inputs.aside_dir(cell, restart)))
+        };
+        let kept: HashSet<_> = self.store.unpassed(sweep)?.into_iter().flat_map(dirs).collect();
         host::entries(&inputs.workdir)
             .into_iter()
             .filter(|dir| !kept.contains(dir))

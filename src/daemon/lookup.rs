@@ -1,17 +1,16 @@
-//! Finds sweeps, cells, logs and histories by the names that users give.
+//! Finds sweeps, cells and logs by the names that users give.
 
 use super::agents::Peek;
 use super::core::Core;
 use crate::model::*;
 use crate::protocol::{LATEST, LogEntry, LogIndex, LogPiece, LogQuery};
-use crate::store::{Reach, Toolchains};
+use crate::store::Toolchains;
 use anyhow::Result;
 use itertools::Itertools;
-use std::collections::HashMap;
 use tokio::sync::oneshot;
 
 /// The indexes of the cells that a user's `axis=value,...` picks. A version may be cut short.
-fn matching(cells: &[Axes], text: &str) -> Result<Vec<usize>> {
+pub fn matching(cells: &[Axes], text: &str) -> Result<Vec<usize>> {
     let wanted: Axes = text.parse().map_err(BadInput)?;
     for (axis, value) in wanted.iter() {
         let values = cells.iter().filter_map(|cell| cell.get(axis)).unique().collect_vec();
@@ -37,7 +36,7 @@ fn matching(cells: &[Axes], text: &str) -> Result<Vec<usize>> {
 }
 
 impl Core {
-    fn no_such_matrix<T>(&self, name: &str) -> Result<T> {
+    pub fn no_such_matrix<T>(&self, name: &str) -> Result<T> {
         let names = self.store.matrix_names()?;
         refuse!(
             "no matrix named `{name}` has a sweep; {}",
@@ -73,48 +72,15 @@ impl Core {
         }
     }
 
-    /// A matrix's results in its last `limit` sweeps, cell by cell, the newest first.
-    pub fn history(&self, matrix: &str, cell: Option<&str>, limit: u32) -> Result<Vec<Past>> {
-        let sweeps = self.sweeps(Some(matrix), limit)?;
-        let (all, mut toolchains) = (self.store.known_cells(matrix)?, Toolchains::new());
-        let chosen = cell.map_or_else(|| Ok((0..all.len()).collect()), |text| matching(&all, text))?;
-        let oldest =
-            if cell.is_some() { SweepId(0) } else { sweeps.iter().map(|sweep| sweep.id).min().unwrap_or_default() };
-        let (mut known, mut history) = (HashMap::new(), Vec::new());
-        for axes in chosen.into_iter().map(|index| &all[index]) {
-            for (id, cell) in self
-                .store
-                .earlier(matrix, axes, SweepId(u32::MAX), Reach::All, limit)?
-                .into_iter()
-                .filter(|(id, _)| *id >= oldest)
-            {
-                let (sweep, inputs) = match known.entry(id) {
-                    std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
-                    std::collections::hash_map::Entry::Vacant(entry) => {
-                        entry.insert((self.find_sweep(&id.to_string())?, self.store.inputs(id)?))
-                    }
-                };
-                let result = self.store.cell(id, cell, &mut toolchains)?;
-                let first = result.first_cause().filter(|_| result.ended).map(|(finding, _)| finding);
-                history.push(Past {
-                    sweep: id,
-                    trial: sweep.trial,
-                    started: sweep.started,
-                    axes: axes.clone(),
-                    outcome: result.outcome(&inputs.spec),
-                    signature: first.map(|finding| finding.signature.clone()),
-                    summary: first.map(|finding| finding.summary.clone()),
-                    wall_seconds: result.jobs.iter().map(|job| job.usage.wall_seconds).sum(),
-                });
-            }
+    /// The one cell of a sweep that `axis=value,...` or a cell's id picks.
+    pub fn find_cell(&self, sweep: &Sweep, cell: &str) -> Result<CellId> {
+        match cell.parse::<u32>() {
+            Ok(id) if (id as usize) < sweep.counts.cells => return Ok(CellId(id)),
+            Ok(id) => refuse!("sweep {} has no cell {id}", sweep.id),
+            Err(_) => {}
         }
-        Ok(history)
-    }
-
-    pub fn log_index(&self, which: &str, cell: &str) -> Result<LogIndex> {
-        let sweep = self.find_sweep(which)?;
         let all = self.store.all_axes(sweep.id)?;
-        let id = match &matching(&all, cell)?[..] {
+        Ok(match &matching(&all, cell)?[..] {
             [only] => CellId(*only as u32),
             many => {
                 let open = all[0].names().filter(|axis| !many.iter().map(|i| all[*i].get(axis)).all_equal());
@@ -125,19 +91,25 @@ impl Core {
                     open.format(" and ")
                 )
             }
-        };
+        })
+    }
+
+    pub fn log_index(&self, which: &str, cell: &str) -> Result<LogIndex> {
+        let sweep = self.find_sweep(which)?;
+        let id = self.find_cell(&sweep, cell)?;
         let (result, stages) =
             (self.store.cell(sweep.id, id, &mut Toolchains::new())?, self.store.inputs(sweep.id)?.spec.stages);
         let running = self
             .scheduler
             .attempts_of(sweep.id)
             .filter(|(_, job, _)| job.cell == id)
-            .map(|(_, job, _)| (job.stage, job.shard));
-        let jobs =
-            result.jobs.iter().map(|job| (job.stage, job.shard)).chain(running).sorted().map(|(stage, shard)| {
+            .map(|(_, job, _)| (job.run, job.stage, job.shard));
+        let jobs = result.runs().flatten().map(|job| (job.run, job.stage, job.shard)).chain(running).sorted().map(
+            |(run, stage, shard)| {
                 let spec = &stages[stage as usize];
-                LogEntry { name: spec.name.clone(), stage, shard, shards: spec.shards }
-            });
+                LogEntry { name: spec.name.clone(), stage, shard, shards: spec.shards, run }
+            },
+        );
         let (complete, fault) = (
             result.ended || sweep.state != SweepState::Running,
             result
@@ -147,21 +119,31 @@ impl Core {
                 .map(|fault| fault.summary.clone())
                 .next(),
         );
-        Ok(LogIndex { sweep: sweep.id, cell: id, restart: result.restart, complete, fault, jobs: jobs.collect() })
+        Ok(LogIndex {
+            sweep: sweep.id,
+            cell: id,
+            restart: result.restart,
+            run: result.jobs.first().map_or(0, |job| job.run),
+            complete,
+            fault,
+            jobs: jobs.collect(),
+        })
     }
 
     fn running(&self, sweep: SweepId, query: LogQuery) -> Option<(AttemptId, AgentId)> {
         let mut attempts = self.scheduler.attempts_of(sweep);
         attempts
-            .find(|(_, job, _)| (job.cell, job.stage, job.shard) == (query.cell, query.stage, query.shard))
+            .find(|(_, job, _)| {
+                (job.cell, job.run, job.stage, job.shard) == (query.cell, query.run, query.stage, query.shard)
+            })
             .map(|(attempt, _, agent)| (attempt, agent.id))
     }
 
     /// `None` while the job is running.
     pub fn stored_log(&self, which: &str, query: LogQuery) -> Result<Option<LogPiece>> {
-        let (sweep, LogQuery { cell, stage, shard, from }) = (self.find_sweep(which)?.id, query);
+        let (sweep, LogQuery { cell, run, stage, shard, from }) = (self.find_sweep(which)?.id, query);
         let whole = |bytes| LogPiece { bytes, next: from, stored: true, pruned: false };
-        Ok(match self.store.transcript(sweep, cell, &JobResult { stage, shard, ..JobResult::default() })? {
+        Ok(match self.store.transcript(sweep, cell, &JobResult { run, stage, shard, ..JobResult::default() })? {
             None if self.running(sweep, query).is_some() => None,
             None => Some(LogPiece { pruned: true, ..whole(Vec::new()) }),
             Some(transcript) if from == 0 => Some(whole(transcript.log)),

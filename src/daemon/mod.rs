@@ -7,8 +7,10 @@
 mod agents;
 mod api;
 mod baselines;
+mod bugs;
 mod core;
 mod engine;
+mod history;
 mod janitor;
 mod launcher;
 mod lifecycle;
@@ -17,6 +19,8 @@ mod nightly;
 mod patrol;
 mod progress;
 mod prune;
+mod reports;
+mod reruns;
 mod server;
 mod sweeps;
 

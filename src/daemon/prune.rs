@@ -80,7 +80,12 @@ impl Core {
     fn directories_of_open_bugs(&self) -> Result<HashSet<PathBuf>> {
         let mut latest: HashMap<String, (SweepId, PathBuf)> = HashMap::new();
         let mut toolchains = Toolchains::new();
-        for (sweep, cells) in self.store.failing_baselines()?.into_iter().into_group_map() {
+        let mut failing = Vec::new();
+        for matrix in self.store.matrix_names()? {
+            let all = self.store.baselines(&matrix, SweepId(u32::MAX))?.into_iter();
+            failing.extend(all.filter(|last| last.outcome.is_failure()).map(|last| last.place));
+        }
+        for (sweep, cells) in failing.into_iter().into_group_map() {
             let inputs = self.store.inputs(sweep)?;
             for cell in cells {
                 let result = self.store.cell(sweep, cell, &mut toolchains)?;

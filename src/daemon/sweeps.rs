@@ -5,7 +5,7 @@ use super::core::{Core, Live};
 use crate::host;
 use crate::model::*;
 use crate::protocol::{Background, MatrixName, Retry, Submission};
-use crate::scheduler::{CellProgress, Scheduler, SweepPlan};
+use crate::scheduler::{CellProgress, Rests, Scheduler, SweepPlan};
 use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -77,7 +77,10 @@ impl Core {
         Ok(Background { name, trees: inputs.trees, seconds })
     }
 
-    pub fn submit(&mut self, Submission { matrix, trial, partial, inputs, cells, env }: Submission) -> Result<Sweep> {
+    pub fn submit(
+        &mut self,
+        Submission { matrix, trial, partial, inputs, cells, env, .. }: Submission,
+    ) -> Result<Sweep> {
         let name = self.name_for(&matrix)?;
         let sweep = self.start(name.clone(), (trial, partial), inputs, &cells, &env)?;
         if self.store.file_of(&name)?.is_none_or(|file| !Path::new(&file).exists()) {
@@ -199,10 +202,23 @@ impl Core {
             keep_going: stage.keep_going,
         };
         let demands = placed.unwrap_or_else(|_| inputs.spec.stages.iter().map(nowhere).collect());
-        self.scheduler
-            .add_sweep(sweep.id, SweepPlan { demands: demands.clone(), urgent: sweep.trial, cap: inputs.jobs, cells });
-        self.live
-            .insert(sweep.id, Live { inputs: Arc::new(inputs), trial: sweep.trial, demands, held: Instant::now() });
+        let rests = match (inputs.repeat, inputs.spec.confirm) {
+            (Some(_), _) => Rests::Always,
+            (None, 1..) => Rests::AfterFailure,
+            (None, 0) => Rests::Never,
+        };
+        let plan = SweepPlan { demands: demands.clone(), urgent: sweep.trial, cap: inputs.jobs, rests, cells };
+        self.scheduler.add_sweep(sweep.id, plan);
+        self.live.insert(
+            sweep.id,
+            Live {
+                inputs: Arc::new(inputs),
+                matrix: sweep.matrix.clone(),
+                trial: sweep.trial,
+                demands,
+                held: Instant::now(),
+            },
+        );
         if self.resumed.contains(&sweep.id) {
             self.resume(sweep.id);
         }
@@ -234,11 +250,18 @@ impl Core {
                 ended: cell.ended,
                 restart: cell.restart,
                 avoid: avoided.remove(&cell.id).unwrap_or_default(),
-                done: cell.jobs.iter().map(|job| (job.stage, job.shard, fate(job))).collect(),
+                done: cell
+                    .runs()
+                    .flatten()
+                    .filter(|job| job.run == 0)
+                    .map(|job| (job.stage, job.shard, fate(job)))
+                    .collect(),
                 expected,
             });
             self.schedule(sweep, inputs, progress.collect());
         }
+        // A job that is being run again must be queued before its attempt can be restored.
+        self.record_effects()?;
         let agents = self.store.agents()?;
         for agent in &agents {
             self.scheduler.restore_agent(agent.clone(), &self.store.attempts(agent.id)?);

@@ -110,7 +110,7 @@ pub fn copy_tree(from: &Path, to: &Path, keep: &dyn Fn(&Path) -> bool) -> Result
             continue;
         }
         if kind.is_dir() {
-            fs::create_dir(&target).with_context(failed)?;
+            fs::create_dir_all(&target).with_context(failed)?;
             copy_tree(&source, &target, keep)?;
         } else if kind.is_symlink() {
             std::os::unix::fs::symlink(fs::read_link(&source)?, &target).with_context(failed)?;

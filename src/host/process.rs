@@ -63,8 +63,9 @@ impl Process {
 
     pub fn command_line(&self) -> Vec<String> {
         let line = fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
-        line.split(|b| *b == 0)
-            .filter(|word| !word.is_empty())
+        line.strip_suffix(b"\0")
+            .unwrap_or(&line)
+            .split(|b| *b == 0)
             .map(|word| String::from_utf8_lossy(word).into_owned())
             .collect()
     }

@@ -6,7 +6,7 @@ use super::schedule::Schedule;
 use super::stages;
 use super::variables::{Scope, variable_name};
 use super::yaml::{Document, Key, Node};
-use crate::model::{BadInput, Env, Known, Layer, ModuleCommand, Outcome, Rule, Source, Spec};
+use crate::model::{BadInput, Env, Known, Layer, ModuleCommand, Outcome, Rule, Selector, Source, Spec};
 use std::path::Path;
 
 /// Says what is wrong with a user's log rule.
@@ -22,7 +22,7 @@ pub struct Matrix {
     pub(super) document: Document,
 }
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 17] = [
     "name",
     "schedule",
     "timezone",
@@ -38,6 +38,8 @@ const KEYS: [&str; 15] = [
     "stages",
     "known",
     "rules",
+    "confirm",
+    "notify",
 ];
 
 impl Matrix {
@@ -61,6 +63,10 @@ impl Matrix {
 
     pub fn path(&self) -> &Path {
         &self.document.path
+    }
+
+    pub fn exclusions(&self) -> Vec<Selector> {
+        self.grid.exclude.iter().map(|exclusion| exclusion.when.clone()).collect()
     }
 
     pub fn axis_names(&self) -> impl Iterator<Item = &str> {
@@ -131,6 +137,7 @@ impl<'a> Reader<'a> {
             layers,
             verify: top.list("verify", |node| stages::verify(node, &self.scope))?,
             stages: stages::stages(top.required("stages")?, &self.scope)?,
+            confirm: top.optional("confirm", |node| node.number(0..=20))?.unwrap_or(1),
             known: top.list("known", |node| self.known(node))?,
             rules: top.optional("rules", |node| stages::rules(node, check))?.unwrap_or_default(),
         })

@@ -1,9 +1,10 @@
 //! What the scheduler knows of an agent, and of an allocation.
 
 use super::{AgentId, AllocationId, ProcessId, outcome::words};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AgentInfo {
     pub id: AgentId,
     pub pool: String,

@@ -9,7 +9,8 @@ use std::{fmt, str::FromStr, sync::Arc};
 pub const DEFAULT: &str = "default";
 
 /// Names and values in the order of the matrix file. Values are text as typed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, schemars::JsonSchema)]
+#[schemars(with = "IndexMap<String, String>")]
 pub struct Axes(Vec<(Arc<str>, Arc<str>)>);
 
 impl Axes {
@@ -44,6 +45,11 @@ impl Axes {
             key.extend([name, "=", value, "\n"]);
         }
         key
+    }
+
+    /// Without some axes.
+    pub fn without(&self, names: &[&str]) -> Axes {
+        Axes(self.0.iter().filter(|(name, _)| !names.contains(&&**name)).cloned().collect())
     }
 
     /// Whether every value of `part` is here too.

@@ -1,10 +1,11 @@
 //! What the classifier found in a log.
 
 use super::Outcome;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One distinct failure.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub outcome: Outcome,
     pub signature: String,
@@ -45,7 +46,7 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Facts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,

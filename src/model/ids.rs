@@ -1,5 +1,6 @@
 //! One newtype for each kind of id.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -7,6 +8,7 @@ macro_rules! id {
     ($(#[$doc:meta])* $name:ident($inner:ty)) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(JsonSchema)]
         #[serde(transparent)]
         pub struct $name(pub $inner);
 
@@ -46,12 +48,14 @@ pub struct JobId {
     pub cell: CellId,
     /// How often the cell had been started over before.
     pub restart: u32,
+    /// 0, unless the job is being repeated to confirm a failure or to measure its rate.
+    pub run: u32,
     pub stage: u32,
     pub shard: u32,
 }
 
 /// A process, told apart from any later one that reuses its pid.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ProcessId {
     pub host: String,
     pub pid: u32,

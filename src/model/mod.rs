@@ -2,10 +2,12 @@
 
 mod agent;
 mod axes;
+mod bug_life;
 mod env;
 mod finding;
 mod ids;
 mod module_command;
+mod notify;
 mod outcome;
 mod pools;
 mod report;
@@ -20,10 +22,12 @@ mod version;
 
 pub use agent::*;
 pub use axes::*;
+pub use bug_life::*;
 pub use env::*;
 pub use finding::*;
 pub use ids::*;
 pub use module_command::*;
+pub use notify::*;
 pub use outcome::*;
 pub use pools::*;
 pub use report::*;

@@ -1,5 +1,6 @@
 //! One line of a matrix's `modules`.
 
+use super::Axes;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
@@ -68,6 +69,38 @@ impl fmt::Display for ModuleCommand {
         write!(f, "module {}", <&str>::from(self.verb))?;
         self.words.iter().try_for_each(|word| write!(f, " {}", shell_word(word)))
     }
+}
+
+/// A word of a command that is shown for pasting, quoted only if it must be.
+pub fn pasteable(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "=,._-+/:@".contains(c));
+    if is_plain { text.to_owned() } else { shell_word(text) }
+}
+
+/// Text with `$name`s as one word of bash. A cell's axes are filled in, and other names left to the shell.
+pub fn shell_template(text: &str, cell: &Axes) -> String {
+    // No axis value or module's name holds a control character.
+    let names = super::names_in(text);
+    let marked: Vec<String> = names.iter().map(|name| format!("\u{1}{name}\u{1}")).collect();
+    let lookup = |name: &str| cell.get(name).or_else(|| Some(&*marked[names.iter().position(|own| own == name)?]));
+    let filled = super::expand(text, lookup).unwrap_or_else(|_| text.to_owned());
+    let piece = |(index, piece): (usize, &str)| match piece {
+        "" => String::new(),
+        name if index % 2 == 1 => format!("\"${name}\""),
+        literal => pasteable(literal),
+    };
+    filled.split('\u{1}').enumerate().map(piece).collect()
+}
+
+/// A line of `modules` as a command to paste; `None` if it comes to nothing.
+pub fn pasteable_module_line(line: &str, cell: &Axes) -> Option<String> {
+    // An axis value may hold several names, or a whole command.
+    let kept = |name: &str| format!("${{{name}}}");
+    let others: Vec<_> = super::names_in(line).into_iter().map(|name| (kept(&name), name)).collect();
+    let lookup = |name: &str| cell.get(name).or_else(|| Some(&*others.iter().find(|(_, own)| own == name)?.0));
+    let command = ModuleCommand::parse(&super::expand(line, lookup).ok()?).ok()??;
+    let words = command.words.iter().map(|word| format!(" {}", shell_template(word, &Axes::default())));
+    Some(format!("module {}{}", <&str>::from(command.verb), words.collect::<String>()))
 }
 
 /// Text as one word of a bash command.

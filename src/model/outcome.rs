@@ -1,19 +1,17 @@
 //! The closed sets that results are made of.
 
-use serde::{Deserialize, Serialize};
-
 /// Declares an enum whose JSON, command-line and display names are the same kebab-case words.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident),* $(,)? }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::IntoStaticStr, schemars::JsonSchema)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
         pub enum $name { $($(#[$variant_doc])* $variant),* }
     };
 }
-pub(super) use words;
+pub(crate) use words;
 
 words!(
     /// The class of a result.
@@ -60,7 +58,7 @@ words!(
 
 words!(
     /// How a cell differs from its baseline, worst first.
-    Change { Regressed, Changed, New, Inconclusive, Fixed, StillFailing, StillPassing }
+    Change { Regressed, Changed, New, Flaky, Inconclusive, Fixed, StillFailing, StillPassing }
 );
 
 words!(SweepState { Running, Finished, Cancelled, Interrupted });

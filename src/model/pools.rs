@@ -1,10 +1,11 @@
 //! Where jobs run: the contents of an agents file.
 
 use super::{Placement, Stage, duration_text, suggestion};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pools {
     /// The agents file; `None` for the default local pool.
     pub file: Option<PathBuf>,
@@ -19,7 +20,7 @@ pub struct Pools {
     pub pools: Vec<Pool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pool {
     pub name: String,
     /// For each agent.
@@ -33,7 +34,7 @@ pub struct Pool {
 }
 
 /// How a pool's agents start.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Launch {
     /// One, beside the daemon.
@@ -43,7 +44,7 @@ pub enum Launch {
     Slurm(SlurmPool),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SlurmPool {
     pub account: Option<String>,
     pub partition: Option<String>,

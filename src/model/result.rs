@@ -1,13 +1,15 @@
 //! What jobs and cells leave behind.
 
-use super::{Axes, CellId, Ending, Finding, Outcome, Spec, base64_bytes};
+use super::{Axes, CellId, Ending, Finding, Outcome, Spec, base64_bytes, outcome::words};
 use itertools::Itertools;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JobResult {
+    pub run: u32,
     pub stage: u32,
     pub shard: u32,
     pub node: String,
@@ -43,7 +45,7 @@ pub struct Usage {
     pub peak_memory_bytes: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TestResult {
     pub name: String,
     /// `not-run` for a test that was skipped or never reached.
@@ -53,7 +55,7 @@ pub struct TestResult {
 }
 
 /// What a job really ran with.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Used {
     /// The version of each loaded module.
@@ -85,6 +87,12 @@ pub fn unpack(packed: &[u8]) -> std::io::Result<Vec<u8>> {
     if packed.is_empty() { Ok(Vec::new()) } else { zstd::decode_all(packed) }
 }
 
+/// Whether any job of one run failed; `None` if the run is inconclusive.
+pub fn run_failed(jobs: &[JobResult]) -> Option<bool> {
+    jobs.iter()
+        .try_fold(false, |failed, job| job.outcome().is_conclusive().then(|| failed || job.outcome().is_failure()))
+}
+
 impl JobResult {
     /// The first cause first.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -96,19 +104,49 @@ impl JobResult {
     }
 }
 
+words!(
+    /// Why a failure does not count as a change.
+    Flaky {
+        /// A run in its own sweep did not show it.
+        Seen,
+        /// Every run showed it, but it has been flaky in this cell before.
+        Remembered,
+    }
+);
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellResult {
     pub id: CellId,
     pub axes: Axes,
-    /// How often it was started over; `jobs` are those of the last start, by stage and shard.
+    /// How often it was started over. Only the last start has jobs.
     pub restart: u32,
+    /// Those of the run that counts, by stage and shard: the first that failed, or else the first.
     pub jobs: Vec<JobResult>,
+    /// Those of its other runs, in order.
+    pub reruns: Vec<JobResult>,
+    pub flaky: Option<Flaky>,
     pub ended: bool,
     /// Why it ended with no result of its own, such as a lost agent.
     pub fault: Option<Finding>,
 }
 
 impl CellResult {
+    /// Takes all its jobs, by run, stage and shard.
+    pub fn set_jobs(&mut self, jobs: Vec<JobResult>) {
+        if jobs.iter().all(|job| job.run == 0) {
+            self.jobs = jobs;
+            return;
+        }
+        let counts = jobs.chunk_by(|a, b| a.run == b.run).find(|run| run_failed(run) == Some(true));
+        let counts = counts.map_or(0, |run| run[0].run);
+        (self.jobs, self.reruns) = jobs.into_iter().partition(|job| job.run == counts);
+    }
+
+    /// The jobs of each run, those that count first.
+    pub fn runs(&self) -> impl Iterator<Item = &[JobResult]> {
+        [&self.jobs[..]].into_iter().chain(self.reruns.chunk_by(|a, b| a.run == b.run))
+    }
+
     /// The finding that gives the cell its outcome, and the job that it came from.
     pub fn first_cause(&self) -> Option<(&Finding, Option<&JobResult>)> {
         if let Some(fault) = &self.fault {

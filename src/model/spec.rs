@@ -15,6 +15,8 @@ pub struct Spec {
     pub stages: Vec<Stage>,
     pub known: Vec<Known>,
     pub rules: Vec<Rule>,
+    /// How often the jobs of a new failure are run again.
+    pub confirm: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -149,6 +151,13 @@ impl Spec {
     /// In order, so that a later value may build on an earlier one.
     pub fn env<'a>(&'a self, cell: &'a Axes) -> impl Iterator<Item = &'a (String, String)> {
         self.layers_of(cell).flat_map(|layer| &layer.env)
+    }
+
+    /// A digest of all that the matrix does to a cell, up to and including one stage.
+    pub fn recipe(&self, cell: &Axes, stage: usize) -> String {
+        let stages = self.stages.iter().take(stage + 1).map(|stage| (&stage.name, &stage.run, stage.shards));
+        let (modules, env): (Vec<_>, Vec<_>) = (self.module_lines(cell).collect(), self.env(cell).collect());
+        super::digest_of(&(modules, self.setup(cell), env, stages.collect::<Vec<_>>()))
     }
 
     pub fn tree_key(&self, cell: &Axes, env: &Env) -> Result<TreeKey, String> {

@@ -2,11 +2,12 @@
 
 use super::{AgentInfo, AllocationId, Pools, Sweep};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 /// What a daemon is. It answers this even while it is busy.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Hello {
     pub version: String,
     pub url: String,
@@ -19,7 +20,7 @@ pub struct Hello {
     pub workdir: PathBuf,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Status {
     #[serde(flatten)]
     pub daemon: Hello,
@@ -32,7 +33,7 @@ pub struct Status {
     pub trouble: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SweepStatus {
     #[serde(flatten)]
     pub sweep: Sweep,
@@ -40,14 +41,14 @@ pub struct SweepStatus {
     pub waiting: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AgentStatus {
     #[serde(flatten)]
     pub agent: AgentInfo,
     pub jobs: usize,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AllocationStatus {
     pub id: AllocationId,
     pub pool: String,
@@ -56,17 +57,18 @@ pub struct AllocationStatus {
     pub job: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SetAside {
     pub node: String,
     pub pool: String,
     pub reason: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ScheduleStatus {
     pub file: PathBuf,
     pub matrix: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub next: Option<Timestamp>,
     /// Why it cannot run, or did not when it was last due.
     pub problem: Option<String>,

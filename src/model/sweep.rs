@@ -1,11 +1,12 @@
 //! A sweep: what it was given, and how it stands.
 
-use super::{Axes, Env, ProcessId, Spec, SweepId, SweepState, TreeKey};
+use super::{Axes, Env, ProcessId, Selector, Spec, SweepId, SweepState, TreeKey};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Sweep {
     #[serde(rename = "sweep")]
     pub id: SweepId,
@@ -14,7 +15,9 @@ pub struct Sweep {
     /// It covers only some of its matrix's cells.
     pub partial: bool,
     pub state: SweepState,
+    #[schemars(with = "String")]
     pub started: Timestamp,
+    #[schemars(with = "Option<String>")]
     pub ended: Option<Timestamp>,
     pub counts: Counts,
     /// Time that Slurm allocations spent on it.
@@ -22,7 +25,7 @@ pub struct Sweep {
 }
 
 /// Cells by their result. Those that a running sweep has not finished are in `cells` alone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {
     pub cells: usize,
     pub passed: usize,
@@ -48,6 +51,17 @@ pub struct Inputs {
     pub jobs: Option<u32>,
     /// For a trial, the values that it tries.
     pub tried: Vec<String>,
+    /// It builds another commit than its matrix would, or has patches of its own.
+    pub has_other_source: bool,
+    /// How often each cell is run from its start, if more than once.
+    pub repeat: Option<u32>,
+    /// It is a step of a bisection, and has only the stages up to the bug's.
+    pub is_probe: bool,
+    /// Its stages are floe's own, so its failures are no sightings of a bug.
+    pub is_errand: bool,
+    /// The matrix's file, and the cells that it excludes.
+    pub file: PathBuf,
+    pub excluded: Vec<Selector>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +86,15 @@ impl Inputs {
     pub fn tree_of(&self, cell: &Axes, env: &Env) -> Option<&Tree> {
         let key = self.spec.tree_key(cell, env).ok()?;
         self.trees.iter().find(|tree| tree.key == key)
+    }
+
+    pub fn excludes(&self, cell: &Axes) -> bool {
+        self.excluded.iter().any(|selector| selector.matches(cell))
+    }
+
+    /// Where the files of a failed run go when the cell is run again.
+    pub fn aside_dir(&self, cell: super::CellId, restart: u32) -> PathBuf {
+        self.cell_dir(cell, restart).with_added_extension("failed")
     }
 
     pub fn cell_dir(&self, cell: super::CellId, restart: u32) -> PathBuf {

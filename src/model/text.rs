@@ -1,5 +1,7 @@
 //! Small pieces of wording that messages everywhere share.
 
+use itertools::Itertools;
+
 /// `0.25s`, `12s`, `3m05s` or `2h10m`.
 pub fn duration_text(seconds: f64) -> String {
     let whole = seconds.round() as u64;
@@ -25,6 +27,13 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The first few of some items, and how many more there are.
+pub fn some<T: std::fmt::Display>(items: impl ExactSizeIterator<Item = T>, shown: usize, separator: &str) -> String {
+    let more = items.len().saturating_sub(shown);
+    let listed = items.take(shown).join(separator);
+    if more == 0 { listed } else { format!("{listed}{separator}and {more} more") }
+}
+
 /// What to tell someone who typed a word that is not among the `known`.
 pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
@@ -43,6 +52,11 @@ pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct BadInput(pub String);
+
+impl BadInput {
+    /// The exit status of a command that ends with one.
+    pub const EXIT: i32 = 2;
+}
 
 /// Returns early with a [`BadInput`].
 macro_rules! refuse {

@@ -3,7 +3,7 @@
 use super::messages::*;
 use super::{Owner, Secrets};
 use crate::host::StateDir;
-use crate::model::{AgentId, BadInput, Hello, Past, Report, Status, Sweep, SweepId, SweepState};
+use crate::model::*;
 use reqwest::blocking::RequestBuilder;
 use reqwest::{Method, StatusCode, Url};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -87,9 +87,27 @@ impl Client {
         answer(self.get(&["sweeps"]).query(&[("matrix", matrix)]).query(&[("limit", limit)]))
     }
 
-    /// `sweep` and `against` are numbers, names of matrices, or [`LATEST`].
-    pub fn report(&self, sweep: &str, against: Option<&str>) -> Call<Report> {
-        answer(self.get(&["sweeps", sweep]).query(&[("against", against)]))
+    /// A sweep is a number, a matrix's name, or [`LATEST`].
+    pub fn report(&self, sweep: &str, query: &ReportQuery) -> Call<Report> {
+        answer(self.get(&["sweeps", sweep]).query(query))
+    }
+
+    /// `cell` is `axis=value,...`, or a cell's id.
+    pub fn cell(&self, sweep: &str, cell: &str) -> Call<CellPage> {
+        answer(self.get(&["sweeps", sweep, "cell"]).query(&[("cell", cell)]))
+    }
+
+    pub fn inputs(&self, sweep: SweepId) -> Call<Inputs> {
+        answer(self.get(&["sweeps", &sweep.to_string(), "inputs"]))
+    }
+
+    pub fn recall(&self, sweep: SweepId, recall: &Recall) -> Call<Vec<Recalled>> {
+        answer(self.post(&["sweeps", &sweep.to_string(), "recall"], recall))
+    }
+
+    /// `signature` may be cut short.
+    pub fn bugs(&self, signature: Option<&str>, matrix: Option<&str>, limit: u32) -> Call<Vec<BugLife>> {
+        answer(self.get(&["bugs"]).query(&[("signature", signature), ("matrix", matrix)]).query(&[("limit", limit)]))
     }
 
     /// Waits up to a second for something to happen.
@@ -115,6 +133,11 @@ impl Client {
 
     pub fn history(&self, matrix: &str, cell: Option<&str>, limit: u32) -> Call<Vec<Past>> {
         answer(self.get(&["history", matrix]).query(&[("cell", cell)]).query(&[("limit", limit)]))
+    }
+
+    /// Every cell that a matrix has had.
+    pub fn cells(&self, matrix: &str) -> Call<Vec<Axes>> {
+        answer(self.get(&["cells", matrix]))
     }
 
     pub fn prune(&self) -> Call<Pruned> {

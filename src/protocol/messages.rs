@@ -1,6 +1,7 @@
 //! The bodies of requests and answers.
 
 use crate::model::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -36,6 +37,51 @@ pub struct Submission {
     pub inputs: Inputs,
     pub cells: Vec<Axes>,
     pub env: Env,
+    pub notify: Vec<Recipient>,
+}
+
+/// What a sweep's cells are compared with, if not their own history.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct ReportQuery {
+    /// Another sweep.
+    pub against: Option<String>,
+    /// `axis=old,new`: the cells with one value against their twins with another.
+    pub across: Option<String>,
+    /// `false` leaves the bugs without blame.
+    pub blame: Option<bool>,
+}
+
+/// One cell of a sweep, with its past.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CellPage {
+    pub sweep: Sweep,
+    pub cell: CellReport,
+    /// The newest first, from later sweeps too.
+    pub history: Vec<Past>,
+    pub logs: LogIndex,
+}
+
+/// The cells whose results a bisection wants, and the tests that its bug fails.
+#[derive(Serialize, Deserialize)]
+pub struct Recall {
+    pub cells: Vec<Axes>,
+    pub tests: Vec<String>,
+}
+
+/// A stored result of a cell, as far as a bisection can use it.
+#[derive(Serialize, Deserialize)]
+pub struct Recalled {
+    pub sweep: SweepId,
+    pub axes: Axes,
+    pub outcome: Outcome,
+    pub stages: Vec<StageReport>,
+    /// The [`Spec::recipe`] up to each of those stages.
+    pub recipes: Vec<String>,
+    /// What its first stage ran with.
+    pub used: Used,
+    pub runs: Runs,
+    /// Whether some tests were asked about, and all of them passed.
+    pub passed_tests: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +100,7 @@ pub struct ProgressQuery {
     pub hold: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Progress {
     pub sweep: Sweep,
     /// The cells that ended after the cursor, and the cursor that follows them.
@@ -68,11 +114,13 @@ pub struct Progress {
 }
 
 /// The jobs of a cell that have a log.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct LogIndex {
     pub sweep: SweepId,
     pub cell: CellId,
     pub restart: u32,
+    /// The run that gives the cell its outcome.
+    pub run: u32,
     /// No more jobs will come.
     pub complete: bool,
     /// What floe's own checks found, which the log does not show.
@@ -80,12 +128,14 @@ pub struct LogIndex {
     pub jobs: Vec<LogEntry>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct LogEntry {
     pub name: String,
     pub stage: u32,
     pub shard: u32,
     pub shards: u32,
+    /// Which run of the cell it belongs to, from 0.
+    pub run: u32,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -94,13 +144,16 @@ pub struct LogQuery {
     pub stage: u32,
     pub shard: u32,
     #[serde(default)]
+    pub run: u32,
+    #[serde(default)]
     pub from: u64,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct LogPiece {
     /// Compressed with zstd.
     #[serde(with = "base64_bytes")]
+    #[schemars(with = "String")]
     pub bytes: Vec<u8>,
     /// The offset to ask from next.
     pub next: u64,
@@ -168,7 +221,7 @@ pub struct Orders {
     pub exit: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub error: String,
 }

@@ -1,7 +1,7 @@
 //! The failures of a sweep, grouped into bugs, each with its decisive lines.
 
-use super::text::{Page, bold, brief, paint, safe, some};
-use crate::model::{Bug, CellReport, Finding, Report, count, shell_word};
+use super::text::{Page, bold, brief, paint, safe};
+use crate::model::{Bug, CellReport, Finding, Report, count, pasteable, some};
 use itertools::Itertools;
 
 /// Bugs past the first number get one line each, and those past the second none.
@@ -14,10 +14,26 @@ pub fn evidence(page: &mut Page, indent: &str, finding: &Finding) {
     finding.hint.iter().for_each(|hint| page.wrapped(&format!("{indent}hint:  "), hint));
 }
 
+/// What follows the number of a bug's cells.
+pub fn blamed(bug: &Bug) -> String {
+    let phrase = |cause: &String| match cause.strip_prefix("source: ") {
+        Some(step) => format!(", blamed on the source: {step}"),
+        None => format!(", where {cause}"),
+    };
+    bug.blame.cause.as_ref().map(phrase).unwrap_or_default()
+}
+
+/// All that blame has to say besides the cause.
+pub fn caveats(bug: &Bug) -> Vec<String> {
+    let innocent = &bug.blame.no_difference;
+    let innocent = (!innocent.is_empty()).then(|| format!("{} made no difference", innocent.join(" and ")));
+    innocent.into_iter().chain(bug.blame.doubts.clone()).collect()
+}
+
 /// `concerns` picks the cells whose bugs are shown.
 pub fn bugs(page: &mut Page, report: &Report, names: &[&str], concerns: impl Fn(&CellReport) -> bool) {
-    let members = |bug: &Bug| bug.cell_ids.iter().map(|id| &report.cells[id.0 as usize]).collect_vec();
-    let shown = (1..).zip(&report.bugs).filter(|(_, bug)| members(bug).into_iter().any(&concerns)).collect_vec();
+    let members = |bug| report.members(bug).collect_vec();
+    let shown = (1..).zip(&report.bugs).filter(|(_, bug)| report.members(bug).any(&concerns)).collect_vec();
     if !shown.is_empty() {
         page.heading("Bugs");
     }
@@ -27,7 +43,7 @@ pub fn bugs(page: &mut Page, report: &Report, names: &[&str], concerns: impl Fn(
             page.quote(&format!("#{number} {outcome} in {}: ", count(bug.cells, "cell")), &bug.summary);
             continue;
         }
-        let blame = bug.blame.as_ref().map(|blame| format!(", where {blame}")).unwrap_or_default();
+        let blame = blamed(bug);
         page.wrapped(
             &format!("{} {outcome} ", bold(&format!("#{number}"))),
             &format!("in {}{blame} [{}]", count(bug.cells, "cell"), bug.signature),
@@ -50,7 +66,7 @@ pub fn bugs(page: &mut Page, report: &Report, names: &[&str], concerns: impl Fn(
 }
 
 fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &[&CellReport], example: &CellReport) {
-    let Some(finding) = example.findings.iter().find(|finding| finding.signature == bug.signature) else { return };
+    let Some(finding) = example.finding(&bug.signature) else { return };
     page.wrapped("   ", &finding.summary);
     if example.new_lines.is_empty() {
         evidence(page, "   ", finding);
@@ -80,6 +96,7 @@ fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &
             &format!("{share} {verb} this bug, among {}: {which}", count(own.passed + own.failed.len(), "test")),
         );
     }
+    caveats(bug).iter().for_each(|caveat| page.wrapped("   blame: ", caveat));
     let known = cells.iter().filter(|cell| cell.known).collect_vec();
     if !known.is_empty() {
         let part = if known.len() < cells.len() { format!("in {} of its cells", known.len()) } else { String::new() };
@@ -93,15 +110,11 @@ fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &
         page.wrapped("   known: ", if said.is_empty() { "no ticket" } else { &said });
     }
     page.wrapped("   cells: ", &some(cells.iter().map(|cell| brief(&cell.axes, names)), 4, "; "));
-    // These two are for pasting, so they are never wrapped.
+    // These are for pasting, so they are never wrapped.
+    bug.blame.settle.iter().for_each(|command| page.line(&safe(&format!("   next:  {command}"))));
     let cell = brief(&example.axes, names).to_string();
-    let is_plain = cell.chars().all(|c| c.is_ascii_alphanumeric() || "=,._-+/:".contains(c));
     if !example.stages.is_empty() {
-        page.line(&safe(&format!(
-            "   log:   floe log {} {}",
-            report.sweep.id,
-            if is_plain { cell } else { shell_word(&cell) }
-        )));
+        page.line(&safe(&format!("   log:   floe log {} {}", report.sweep.id, pasteable(&cell))));
     }
     example.workdir.iter().for_each(|dir| page.line(&safe(&format!("   kept:  {}", dir.display()))));
 }

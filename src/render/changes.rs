@@ -1,18 +1,12 @@
 //! What changed since the baselines, worst first.
 
-use super::text::{Page, brief, paint, some};
-use crate::model::{CellReport, Change, Outcome, Report, Shift, TestsReport, count, duration_text};
+use super::text::{Page, brief, paint};
+use crate::model::{CellReport, Change, Outcome, Report, Runs, Shift, TestsReport, count, duration_text, some};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 const GROUPS: usize = 25;
 const CELLS: usize = 5;
-
-/// Whether a cell has its place among the changes.
-pub fn is_news(cell: &CellReport) -> bool {
-    matches!(cell.change, Change::Regressed | Change::Changed | Change::Fixed)
-        || cell.change == Change::New && cell.outcome.is_failure()
-}
 
 fn test_changes(report: &TestsReport) -> Option<String> {
     let regressed = report.regressed.iter().map(|(outcome, names)| {
@@ -23,6 +17,18 @@ fn test_changes(report: &TestsReport) -> Option<String> {
         [(&report.fixed, "fixed"), (&report.dropped, "not run")].into_iter().filter(|(names, _)| !names.is_empty());
     let text = regressed.chain(others.map(|(names, what)| format!("{} {what}", names.len()))).join(", ");
     (!text.is_empty()).then_some(text)
+}
+
+/// How often a cell that was run several times failed.
+pub fn rate(Runs { runs, failures }: Runs) -> String {
+    format!("failed {failures} of {} ({:.0}%)", count(runs, "run"), 100.0 * failures as f64 / runs.max(1) as f64)
+}
+
+/// All that there is to say about a cell's change.
+pub fn remarks(cell: &CellReport) -> Vec<String> {
+    let runs = cell.runs.filter(|runs| runs.runs > 1).map(rate);
+    let env = (!cell.env_changes.is_empty()).then(|| cell.env_changes.join("; "));
+    runs.into_iter().chain(cell.tests.iter().filter_map(test_changes)).chain(cell.notes.clone()).chain(env).collect()
 }
 
 /// A cell, and what it was compared with if that is not simply itself.
@@ -50,12 +56,13 @@ pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool)
     let mut groups: IndexMap<_, Vec<&CellReport>> = IndexMap::new();
     let is_shown = |cell: &&CellReport| {
         let lost_tests = cell.tests.as_ref().is_some_and(|tests| !tests.dropped.is_empty());
-        is_news(cell) && (with_new || cell.change != Change::New)
+        cell.is_news() && (with_new || cell.change != Change::New)
+            || cell.change == Change::Flaky
             || lost_tests
             || !report.tried.is_empty() && cell.change == Change::StillFailing
     };
     for cell in report.cells.iter().filter(is_shown) {
-        let notes = cell.tests.iter().filter_map(test_changes).chain(cell.notes.clone()).collect_vec();
+        let notes = remarks(cell);
         let against = cell.against.as_ref().map(|against| (against.sweep, against.outcome));
         groups
             .entry((cell.change, cell.known, cell.outcome, against, &cell.signature, cell.further, notes))
@@ -73,11 +80,19 @@ pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool)
             .position(|bug| Some(&bug.signature) == signature.as_ref())
             .map(|i| format!(" (#{})", i + 1))
             .unwrap_or_default();
-        let from = against.map(|(sweep, outcome)| format!("{outcome} in sweep {sweep} -> ")).unwrap_or_default();
+        let from = against
+            .map(|(sweep, outcome)| {
+                format!(
+                    "{outcome} {} -> ",
+                    report.across.as_ref().map_or(format!("in sweep {sweep}"), |twin| format!("with {twin}"))
+                )
+            })
+            .unwrap_or_default();
         let further = further
             .filter(|_| *outcome != Outcome::Pass)
             .map_or("", |further| if further { ", and got further" } else { ", and got no further" });
-        let style = paint(if *change == Change::Changed { Outcome::Unknown } else { *outcome }).bold();
+        let style =
+            paint(if matches!(change, Change::Changed | Change::Flaky) { Outcome::Unknown } else { *outcome }).bold();
         let text = format!(
             "{}: {from}{outcome}{bug}{further}{}",
             count(cells.len(), "cell"),
@@ -96,7 +111,7 @@ pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool)
     asides(page, report, names);
 }
 
-fn shift_text(shift: &Shift) -> String {
+pub fn shift_text(shift: &Shift) -> String {
     match (&shift.metric, shift.value) {
         (None, time) => format!(
             "stage `{}` took {}, usually {}",
@@ -121,6 +136,15 @@ fn asides(page: &mut Page, report: &Report, names: &[&str]) {
             &if slower.len() > GROUPS { format!("and {} more", slower.len() - GROUPS) } else { String::new() },
         );
     }
+    let measured = report
+        .cells
+        .iter()
+        .filter(|cell| !cell.is_news() && cell.change != Change::Flaky || cell.outcome == Outcome::Pass);
+    let measured = measured.filter_map(|cell| Some((rate(cell.runs?), cell))).into_group_map();
+    for (rate, cells) in measured.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
+        page.heading(&format!("Repeated: {} {rate}", count(cells.len(), "cell")));
+        group(page, &cells, names);
+    }
     let stale = report
         .cells
         .iter()
@@ -140,9 +164,10 @@ fn asides(page: &mut Page, report: &Report, names: &[&str]) {
             &some(report.removed.iter().map(|gone| format!("{} (was {})", gone.axes, gone.outcome)), CELLS, "; "),
         );
     }
-    let quiet = report.cells.iter().filter(|cell| !is_news(cell) && !cell.notes.is_empty());
+    let quiet =
+        report.cells.iter().filter(|cell| !cell.is_news() && cell.change != Change::Flaky && !cell.notes.is_empty());
     for (note, cells) in quiet.flat_map(|cell| &cell.notes).counts().into_iter().sorted().take(CELLS) {
         page.line("");
-        page.wrapped("", &format!("No change in {}, with {note}", count(cells, "cell")));
+        page.wrapped("", &format!("No change in {}: {note}", count(cells, "cell")));
     }
 }

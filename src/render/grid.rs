@@ -32,7 +32,8 @@ fn short(outcome: Outcome) -> &'static str {
     }
 }
 
-const MARKS: [(Change, &str); 3] = [(Change::Regressed, "!"), (Change::Changed, "~"), (Change::Fixed, "+")];
+const MARKS: [(Change, &str); 4] =
+    [(Change::Regressed, "!"), (Change::Changed, "~"), (Change::Flaky, "*"), (Change::Fixed, "+")];
 
 fn entry(cell: &CellReport, bugs: &HashMap<&str, usize>, is_running: bool) -> String {
     if is_running && cell.outcome == Outcome::NotRun && cell.findings.is_empty() {

@@ -1,13 +1,14 @@
 //! The shorter outputs: a plan, sweeps, a history, findings, and the daemon's status.
 
 use super::bugs::evidence;
+use super::changes::rate;
 use super::report::{lasted, tally};
 use super::text::{Page, bold, brief, cut, paint, safe, varying};
-use crate::model::{Axes, Finding, Outcome, Past, Status, Sweep, count, duration_text};
+use crate::model::{Axes, Finding, Outcome, Past, Runs, Status, Sweep, count, duration_text, some};
 use itertools::Itertools;
 use jiff::{Timestamp, tz::TimeZone};
 
-fn local(time: Timestamp) -> String {
+pub fn local(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
@@ -63,10 +64,17 @@ pub fn sweeps(sweeps: &[Sweep]) -> String {
     page.0
 }
 
+/// Over all of one cell's conclusive runs.
+pub fn failure_rate(history: &[Past]) -> String {
+    let sum = |of: fn(&Runs) -> usize| history.iter().map(|past| of(&past.runs)).sum();
+    format!("It {}.", rate(Runs { runs: sum(|runs| runs.runs), failures: sum(|runs| runs.failures) }))
+}
+
 /// `history` holds each cell's results together, the newest first.
 pub fn history(history: &[Past]) -> String {
     let (mut page, cells) = (Page::default(), history.chunk_by(|a, b| a.axes == b.axes).collect_vec());
-    let outcome = |past: &Past| paint(past.outcome).apply_to(past.outcome).to_string();
+    let flaky = |past: &Past| if past.flaky { " (flaky)" } else { "" };
+    let outcome = |past: &Past| format!("{}{}", paint(past.outcome).apply_to(past.outcome), flaky(past));
     if let [only] = cells[..] {
         page.wrapped("", &only[0].axes.to_string());
         let row = |past: &Past| {
@@ -88,6 +96,7 @@ pub fn history(history: &[Past]) -> String {
                 .chain(only.iter().map(row))
                 .collect_vec(),
         );
+        page.wrapped("", &failure_rate(only));
         return page.0;
     }
     let names = varying(cells.iter().map(|results| &results[0].axes));
@@ -100,14 +109,15 @@ pub fn history(history: &[Past]) -> String {
         )));
         // Runs of the same result, from the oldest.
         let runs = results
-            .chunk_by(|a, b| (a.outcome, &a.signature, a.trial) == (b.outcome, &b.signature, b.trial))
+            .chunk_by(|a, b| (a.outcome, &a.signature, a.trial, a.flaky) == (b.outcome, &b.signature, b.trial, b.flaky))
             .rev()
             .map(|run| {
                 let (first, last) = (run[run.len() - 1].sweep, run[0].sweep);
                 let sweeps = if first == last { first.to_string() } else { format!("{first}-{last}") };
-                format!("{}{sweeps}: {}", if run[0].trial { "trial " } else { "" }, run[0].outcome)
+                format!("{}{sweeps}: {}{}", if run[0].trial { "trial " } else { "" }, run[0].outcome, flaky(&run[0]))
             });
         page.wrapped("  ", &runs.format(", ").to_string());
+        page.wrapped("  ", &if results.iter().any(|past| past.flaky) { failure_rate(results) } else { String::new() });
     }
     page.0
 }
@@ -155,11 +165,8 @@ pub fn status(status: &Status) -> String {
     page.heading("Pools");
     for pool in &daemon.pools.pools {
         let agents = status.agents.iter().filter(|agent| agent.agent.pool == pool.name).collect_vec();
-        let each = super::text::some(
-            agents.iter().map(|agent| format!("{} with {}", agent.agent.node, count(agent.jobs, "job"))),
-            8,
-            ", ",
-        );
+        let each =
+            some(agents.iter().map(|agent| format!("{} with {}", agent.agent.node, count(agent.jobs, "job"))), 8, ", ");
         let gpus = if pool.gpus > 0 { format!(" and {}", count(pool.gpus as usize, "GPU")) } else { String::new() };
         page.wrapped(
             &format!("  {}: ", pool.name),

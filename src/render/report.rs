@@ -1,9 +1,8 @@
 //! A sweep's report: its headline, its grid, its bugs and its changes.
 
-use super::changes::is_news;
-use super::text::{Page, bold, some, varying};
+use super::text::{Page, bold, safe, varying};
 use super::{bugs, changes, grid};
-use crate::model::{CellReport, Change, Counts, Outcome, Report, Sweep, SweepState, count, duration_text};
+use crate::model::{CellReport, Change, Counts, Outcome, Report, Sweep, SweepState, count, duration_text, some};
 use itertools::Itertools;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,9 +47,10 @@ pub fn report(report: &Report, detail: Detail) -> String {
     if detail == Detail::Whole {
         page.line("");
         grid::grid(&mut page, report, &names);
+        works(&mut page, report);
     }
     bugs::bugs(&mut page, report, &names, |cell| {
-        detail == Detail::Whole || is_news(cell) || cell.change == Change::Inconclusive
+        detail == Detail::Whole || cell.is_news() || matches!(cell.change, Change::Inconclusive | Change::Flaky)
     });
     changes::changes(
         &mut page,
@@ -64,8 +64,20 @@ pub fn report(report: &Report, detail: Detail) -> String {
     page.0
 }
 
+/// The commands are for pasting, so they are never wrapped.
+fn works(page: &mut Page, report: &Report) {
+    for works in &report.works {
+        let toolchain = works.toolchain.iter().map(|(axis, value)| format!("{axis}={value}")).join(", ");
+        page.heading(&format!("Newest toolchain that passes on every backend: {toolchain}"));
+        for loading in works.modules.iter().take(4) {
+            loading.when.names().take(1).for_each(|_| page.line(&safe(&format!("  # {}", loading.when))));
+            loading.commands.iter().for_each(|command| page.line(&safe(&format!("  {command}"))));
+        }
+    }
+}
+
 /// What the cells were compared with, and how that came out.
-fn comparison(report: &Report) -> String {
+pub fn comparison(report: &Report) -> String {
     let compared = report.cells.iter().filter(|cell| cell.change != Change::Inconclusive);
     let sweeps =
         report.cells.iter().filter_map(|cell| Some(cell.against.as_ref()?.sweep)).unique().sorted().rev().collect_vec();
@@ -76,8 +88,11 @@ fn comparison(report: &Report) -> String {
         .clone()
         .filter(|cell| cell.against.as_ref().is_some_and(|against| against.axes.key() != cell.axes.key()))
         .count();
-    let relatives =
-        if relatives > 0 { format!(" ({} by a nearest relative)", count(relatives, "cell")) } else { String::new() };
+    let relatives = if relatives > 0 && report.across.is_none() {
+        format!(" ({} by a nearest relative)", count(relatives, "cell"))
+    } else {
+        String::new()
+    };
     let changes = compared
         .counts_by(|cell| cell.change)
         .into_iter()
@@ -95,6 +110,9 @@ fn comparison(report: &Report) -> String {
     } else {
         changes
     };
+    if let Some(twin) = &report.across {
+        return format!("Against the cells with {twin}: {outcome}");
+    }
     format!(
         "Against sweep{} {}{relatives}: {outcome}",
         if sweeps.len() == 1 { "" } else { "s" },
@@ -133,6 +151,7 @@ fn answer(page: &mut Page, report: &Report) {
     line("breaks:", true, &|cell| cell.change == Change::Regressed);
     line("stays broken:", true, &|cell| matches!(cell.change, Change::StillFailing | Change::Changed));
     line("still passes:", false, &|cell| cell.change == Change::StillPassing);
+    line("flaky:", false, &|cell| cell.change == Change::Flaky);
     line("no baseline:", false, &|cell| cell.change == Change::New);
     line("cannot tell:", false, &|cell| cell.change == Change::Inconclusive);
 }

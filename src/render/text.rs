@@ -100,13 +100,6 @@ impl Page {
     }
 }
 
-/// The first few of some items, and how many more there are.
-pub fn some<T: std::fmt::Display>(items: impl ExactSizeIterator<Item = T>, shown: usize, separator: &str) -> String {
-    let more = items.len().saturating_sub(shown);
-    let listed = items.take(shown).join(separator);
-    if more == 0 { listed } else { format!("{listed}{separator}and {more} more") }
-}
-
 /// The axes on which a sweep's cells differ; the first, if there is but one cell.
 pub fn varying<'a>(cells: impl Iterator<Item = &'a Axes> + Clone) -> Vec<&'a str> {
     let names = cells.clone().take(1).flat_map(Axes::names).collect_vec();

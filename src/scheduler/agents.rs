@@ -47,9 +47,11 @@ impl Scheduler {
     pub fn restore_agent(&mut self, info: AgentInfo, attempts: &[(AttemptId, JobId)]) {
         self.admit(&info);
         for (id, job) in attempts {
-            if let Some(queue) = self.sweeps.get_mut(&job.sweep) {
+            if let Some(queue) = self.sweeps.get_mut(&job.sweep).filter(|queue| queue.awaits(*job)) {
                 queue.take(job.cell, job.stage, job.shard);
                 self.hand_over(*id, *job, info.id);
+            } else {
+                self.effects.push(Effect::Closed(*id));
             }
         }
     }

@@ -16,5 +16,5 @@ mod tests;
 mod waiting;
 
 pub use agents::Standing;
-pub use queue::{CellProgress, Fate, SweepPlan};
+pub use queue::{Again, CellProgress, Fate, Rests, SweepPlan};
 pub use state::{Effect, Scheduler};

@@ -24,7 +24,26 @@ pub struct SweepPlan {
     pub urgent: bool,
     /// The most jobs at once.
     pub cap: Option<u32>,
+    pub rests: Rests,
     pub cells: Vec<CellProgress>,
+}
+
+/// Which cells, having been through their stages, wait to hear whether a job is to be run again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rests {
+    Never,
+    AfterFailure,
+    Always,
+}
+
+/// One job of a cell that is run again. Those of a cell run one at a time, since they share its directory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Again {
+    pub run: u32,
+    pub stage: u32,
+    pub shard: u32,
+    /// The nodes to keep away from, if there are others.
+    pub avoid: Vec<Node>,
 }
 
 #[derive(Clone, Default)]
@@ -43,7 +62,11 @@ struct Cell {
     ended: bool,
     /// It ends with its present stage.
     halting: bool,
+    has_failed: bool,
+    /// It has been through its stages, so it has a result whatever happens now.
+    is_through: bool,
     restart: u32,
+    run: u32,
     stage: u32,
     /// The shards of that stage that have not ended.
     left: u32,
@@ -64,12 +87,14 @@ pub(super) struct Lane {
 #[derive(PartialEq)]
 pub(super) enum Step {
     Going,
+    Resting,
     CellEnded,
 }
 
 pub(super) struct Queue {
     pub urgent: bool,
     pub cap: Option<u32>,
+    rests: Rests,
     /// Whether its jobs may start.
     pub active: bool,
     pub lanes: Vec<Lane>,
@@ -94,11 +119,12 @@ impl Lane {
 
 impl Queue {
     pub fn new(plan: SweepPlan) -> Queue {
-        let SweepPlan { demands, urgent, cap, cells } = plan;
+        let SweepPlan { demands, urgent, cap, rests, cells } = plan;
         let lanes = demands.into_iter().map(|demand| Lane { demand, waiting: BTreeSet::new(), pace: None }).collect();
         let mut queue = Queue {
             urgent,
             cap,
+            rests,
             active: false,
             lanes,
             cells: Vec::with_capacity(cells.len()),
@@ -150,8 +176,8 @@ impl Queue {
     }
 
     pub fn job(&self, sweep: SweepId, cell: CellId, shard: u32) -> JobId {
-        let Cell { restart, stage, .. } = self.cells[cell.0 as usize];
-        JobId { sweep, cell, restart, stage, shard }
+        let Cell { restart, run, stage, .. } = self.cells[cell.0 as usize];
+        JobId { sweep, cell, restart, run, stage, shard }
     }
 
     fn withdraw(&mut self, cell: CellId) {
@@ -169,6 +195,7 @@ impl Queue {
     fn advance(&mut self, id: CellId, fate: &Fate) -> Step {
         let cell = &mut self.cells[id.0 as usize];
         cell.left -= 1;
+        cell.has_failed |= *fate == Fate::Failed;
         cell.halting |= match fate {
             Fate::Succeeded => false,
             Fate::Failed => !self.lanes[cell.stage as usize].demand.keep_going,
@@ -177,7 +204,11 @@ impl Queue {
         let next = cell.stage + 1;
         if cell.left > 0 {
             Step::Going
-        } else if cell.halting || next as usize == self.lanes.len() {
+        } else if cell.is_through || cell.halting || next as usize == self.lanes.len() {
+            if self.rests == Rests::Always || self.rests == Rests::AfterFailure && cell.has_failed {
+                cell.is_through = true;
+                return Step::Resting;
+            }
             self.abandon(id);
             Step::CellEnded
         } else {
@@ -190,11 +221,36 @@ impl Queue {
     pub fn restart(&mut self, id: CellId, node: Node) -> Vec<Node> {
         self.withdraw(id);
         let cell = &mut self.cells[id.0 as usize];
-        (cell.restart, cell.halting) = (cell.restart + 1, false);
+        (cell.restart, cell.halting, cell.has_failed) = (cell.restart + 1, false, false);
         self.enter(id, 0);
         let avoid = self.avoid.entry(id).or_default();
         avoid.push(node);
         avoid.clone()
+    }
+
+    /// The open cells that have been through their stages.
+    pub fn through(&self) -> Vec<CellId> {
+        (0..self.cells()).map(CellId).filter(|cell| self.is_through(*cell)).collect()
+    }
+
+    pub fn is_through(&self, id: CellId) -> bool {
+        let cell = &self.cells[id.0 as usize];
+        cell.is_through && !cell.ended
+    }
+
+    /// Whether a job belongs to what its cell is doing now.
+    pub fn awaits(&self, job: JobId) -> bool {
+        let cell = &self.cells[job.cell.0 as usize];
+        !cell.ended && cell.left > 0 && (cell.restart, cell.run, cell.stage) == (job.restart, job.run, job.stage)
+    }
+
+    pub fn again(&mut self, id: CellId, Again { run, stage, shard, avoid }: Again) {
+        let cell = &mut self.cells[id.0 as usize];
+        (cell.run, cell.stage, cell.left) = (run, stage, 1);
+        self.put(id, stage, shard);
+        if !avoid.is_empty() {
+            self.avoid.entry(id).or_default().extend(avoid);
+        }
     }
 
     /// Ends a cell, unless it has ended, and gives the number of its last start.

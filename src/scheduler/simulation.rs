@@ -3,7 +3,7 @@
 //! The world has a batch system, agents and a store. Each may fail: requests and answers get lost,
 //! agents die or freeze, allocations are cancelled, the controller goes down, the daemon restarts.
 
-use super::{CellProgress, Effect, Fate, Scheduler, Standing, SweepPlan};
+use super::{Again, CellProgress, Effect, Fate, Rests, Scheduler, Standing, SweepPlan};
 use crate::model::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,6 +62,7 @@ struct Store {
     sweeps: BTreeMap<SweepId, (Vec<Demand>, Vec<CellProgress>)>,
     ended: BTreeMap<SweepId, SweepState>,
     faults: BTreeSet<(SweepId, CellId)>,
+    confirmed: BTreeSet<(SweepId, CellId)>,
     agents: BTreeMap<AgentId, AgentInfo>,
     attempts: BTreeMap<AttemptId, (AgentId, JobId)>,
     next_id: i64,
@@ -131,12 +132,13 @@ impl World {
         );
         self.store.sweeps.insert(id, (demands, cells));
         self.schedule(id);
+        self.scheduler.activate(id);
     }
 
     fn schedule(&mut self, id: SweepId) {
         let (demands, cells) = self.store.sweeps[&id].clone();
-        self.scheduler.add_sweep(id, SweepPlan { demands, urgent: id.0 == 2, cap: (id.0 == 3).then_some(2), cells });
-        self.scheduler.activate(id);
+        let (cap, rests) = ((id.0 == 3).then_some(2), if id.0 == 2 { Rests::Never } else { Rests::AfterFailure });
+        self.scheduler.add_sweep(id, SweepPlan { demands, urgent: id.0 == 2, cap, rests, cells });
     }
 
     fn restart_daemon(&mut self) {
@@ -146,6 +148,10 @@ impl World {
         {
             self.schedule(id);
         }
+        for effect in self.scheduler.take_effects() {
+            self.apply(effect);
+        }
+        self.store.sweeps.keys().for_each(|id| self.scheduler.activate(*id));
         for info in self.store.agents.values() {
             let own = self.store.attempts.iter().filter(|(_, (agent, _))| *agent == info.id);
             self.scheduler.restore_agent(info.clone(), &own.map(|(id, (_, job))| (*id, *job)).collect::<Vec<_>>());
@@ -178,6 +184,12 @@ impl World {
             Effect::Restarted { sweep, cell, restart, avoid, .. } => {
                 assert!(self.is_disturbed && restart < 3);
                 *self.cell(sweep, cell) = CellProgress { restart, avoid, ..CellProgress::default() };
+            }
+            Effect::Resting { sweep, cell } => {
+                let failed = self.cell(sweep, cell).done.iter().find(|(.., fate)| *fate == Fate::Failed).cloned();
+                let (stage, shard, _) = failed.expect("a cell rests only after a failure");
+                let again = Again { run: 1, stage, shard, avoid: Vec::new() };
+                self.scheduler.go_on(sweep, cell, (!self.store.confirmed.contains(&(sweep, cell))).then_some(again));
             }
             Effect::CellEnded { sweep, cell, fault, .. } => {
                 assert!(!std::mem::replace(&mut self.cell(sweep, cell).ended, true), "a cell ended twice");
@@ -223,7 +235,8 @@ impl World {
         assert!(
             !cell.ended
                 && cell.restart == job.restart
-                && cell.done.iter().all(|(stage, shard, _)| (*stage, *shard) != (job.stage, job.shard))
+                && cell.done.iter().any(|(stage, shard, _)| (*stage, *shard) == (job.stage, job.shard))
+                    == (job.run > 0)
         );
         assert_eq!(self.store.agents[&agent].pool, demands[job.stage as usize].pool);
         self.store.attempts.insert(attempt, (agent, job));
@@ -316,7 +329,10 @@ impl World {
         for (attempt, _) in &done {
             if let Some(job) = self.scheduler.job_of(*attempt, worker.info.id) {
                 let fate = if self.fault(25) { Fate::Spurious("a bad disk".into()) } else { truth(job) };
-                self.cell(job.sweep, job.cell).done.push((job.stage, job.shard, fate.clone()));
+                match job.run {
+                    0 => self.cell(job.sweep, job.cell).done.push((job.stage, job.shard, fate.clone())),
+                    _ => assert!(self.store.confirmed.insert((job.sweep, job.cell)), "a failure was confirmed twice"),
+                }
                 self.scheduler.finished(*attempt, fate, 1.0);
             }
         }
@@ -391,11 +407,9 @@ impl World {
                 }
                 let mut expected = Vec::new();
                 for (stage, demand) in (0..).zip(demands) {
-                    expected.extend(
-                        (0..demand.shards).map(|shard| {
-                            (stage, shard, truth(JobId { sweep: *sweep, cell, restart: 0, stage, shard }))
-                        }),
-                    );
+                    expected.extend((0..demand.shards).map(|shard| {
+                        (stage, shard, truth(JobId { sweep: *sweep, cell, restart: 0, run: 0, stage, shard }))
+                    }));
                     if !demand.keep_going
                         && expected.iter().any(|(own, _, fate)| *own == stage && *fate == Fate::Failed)
                     {

@@ -2,7 +2,7 @@
 
 use super::agents::Agent;
 use super::fleet::Fleet;
-use super::queue::{Fate, Queue, Step, SweepPlan};
+use super::queue::{Again, Fate, Queue, Step, SweepPlan};
 use crate::model::{AgentId, AgentInfo, AllocationId, AttemptId, CellId, JobId, Node, Pools, SweepId, SweepState};
 use std::collections::{BTreeMap, HashMap};
 
@@ -32,6 +32,11 @@ pub enum Effect {
         restart: u32,
         avoid: Vec<Node>,
         reason: String,
+    },
+    /// The cell has no job left, and waits for [`Scheduler::go_on`].
+    Resting {
+        sweep: SweepId,
+        cell: CellId,
     },
     /// `fault` says why the cell has no result of its own.
     CellEnded {
@@ -118,6 +123,15 @@ impl Scheduler {
     pub fn settle(&mut self) -> Vec<Effect> {
         self.plan_fleet();
         self.wake_agents();
+        self.take_effects()
+    }
+
+    pub fn has_effects(&self) -> bool {
+        !self.effects.is_empty()
+    }
+
+    /// The effects so far, with no consequences drawn.
+    pub fn take_effects(&mut self) -> Vec<Effect> {
         std::mem::take(&mut self.effects)
     }
 
@@ -144,7 +158,9 @@ impl Scheduler {
 
     /// Adds a new sweep, or one that an earlier daemon left unfinished.
     pub fn add_sweep(&mut self, id: SweepId, plan: SweepPlan) {
-        self.sweeps.insert(id, Queue::new(plan));
+        let queue = Queue::new(plan);
+        self.effects.extend(queue.through().into_iter().map(|cell| Effect::Resting { sweep: id, cell }));
+        self.sweeps.insert(id, queue);
         self.survey_first();
     }
 
@@ -159,7 +175,13 @@ impl Scheduler {
     pub fn end_sweep(&mut self, sweep: SweepId, state: SweepState) {
         if self.sweeps.contains_key(&sweep) {
             self.stop_attempts(|job| job.sweep == sweep);
-            self.sweeps.remove(&sweep);
+            // A failure that was waiting to be confirmed is a result all the same.
+            if let Some(mut queue) = self.sweeps.remove(&sweep) {
+                for cell in queue.through() {
+                    let ended = |restart| Effect::CellEnded { sweep, cell, restart, fault: None };
+                    self.effects.extend(queue.abandon(cell).map(ended));
+                }
+            }
             self.effects.push(Effect::SweepEnded { sweep, state });
         }
     }
@@ -189,7 +211,7 @@ impl Scheduler {
         let Some(queue) = self.sweeps.get_mut(&job.sweep) else { return };
         let (sweep, cell) = (job.sweep, job.cell);
         match fate {
-            Fate::Lost(reason) | Fate::Spurious(reason) if job.restart + 1 < MAX_STARTS => {
+            Fate::Lost(reason) | Fate::Spurious(reason) if job.run == 0 && job.restart + 1 < MAX_STARTS => {
                 let avoid = queue.restart(cell, node);
                 self.stop_attempts(|other| (other.sweep, other.cell) == (sweep, cell));
                 self.effects.extend([
@@ -198,11 +220,20 @@ impl Scheduler {
                 ]);
             }
             Fate::Lost(reason) => self.give_up(sweep, cell, format!("no result in {MAX_STARTS} tries: {reason}")),
-            _ => {
-                if queue.finish(job, &fate, seconds) == Step::CellEnded {
-                    self.cell_ended(sweep, cell, job.restart, None);
-                }
-            }
+            _ => match queue.finish(job, &fate, seconds) {
+                Step::Going => {}
+                Step::Resting => self.effects.push(Effect::Resting { sweep, cell }),
+                Step::CellEnded => self.cell_ended(sweep, cell, job.restart, None),
+            },
+        }
+    }
+
+    /// The answer to an `Effect::Resting`: the job to run again, or none to end the cell.
+    pub fn go_on(&mut self, sweep: SweepId, cell: CellId, again: Option<Again>) {
+        let Some(queue) = self.sweeps.get_mut(&sweep).filter(|queue| queue.is_through(cell)) else { return };
+        match again {
+            Some(again) => queue.again(cell, again),
+            None => queue.abandon(cell).into_iter().for_each(|restart| self.cell_ended(sweep, cell, restart, None)),
         }
     }
 
@@ -228,11 +259,13 @@ impl Scheduler {
         }
     }
 
-    /// Ends a cell that cannot get a result.
+    /// Ends a cell whose job cannot get a result. One that was only being run again keeps its first.
     pub(super) fn give_up(&mut self, sweep: SweepId, cell: CellId, fault: String) {
-        if let Some(restart) = self.sweeps.get_mut(&sweep).and_then(|queue| queue.abandon(cell)) {
+        let Some(queue) = self.sweeps.get_mut(&sweep) else { return };
+        let fault = (!queue.is_through(cell)).then_some(fault);
+        if let Some(restart) = queue.abandon(cell) {
             self.stop_attempts(|job| (job.sweep, job.cell) == (sweep, cell));
-            self.cell_ended(sweep, cell, restart, Some(fault));
+            self.cell_ended(sweep, cell, restart, fault);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The scheduler's policies, one by one.
 
 use super::simulation::{agent, pools};
-use super::{CellProgress, Effect, Fate, Scheduler, Standing, SweepPlan};
+use super::{CellProgress, Effect, Fate, Rests, Scheduler, Standing, SweepPlan};
 use crate::model::*;
 
 fn demand(pool: &str, cpus: u32, timeout: f64) -> Demand {
@@ -11,7 +11,8 @@ fn demand(pool: &str, cpus: u32, timeout: f64) -> Demand {
 fn add(scheduler: &mut Scheduler, id: u32, demand: Demand, urgent: bool, expected: &[f32]) {
     let cells =
         expected.iter().map(|seconds| CellProgress { expected: vec![*seconds], ..CellProgress::default() }).collect();
-    scheduler.add_sweep(SweepId(id), SweepPlan { demands: vec![demand], urgent, cap: None, cells });
+    scheduler
+        .add_sweep(SweepId(id), SweepPlan { demands: vec![demand], urgent, cap: None, rests: Rests::Never, cells });
     scheduler.activate(SweepId(id));
 }
 
@@ -123,6 +124,7 @@ fn a_sweep_that_waits_to_be_resumed_keeps_its_pending_allocation() {
         demands: vec![demand("batch", 4, 30.0)],
         urgent: false,
         cap: None,
+        rests: Rests::Never,
         cells: vec![CellProgress::default()],
     };
     scheduler.add_sweep(SweepId(1), plan);

@@ -12,6 +12,12 @@ use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(3600);
 
+pub struct Commit {
+    pub id: String,
+    pub parents: Vec<String>,
+    pub subject: String,
+}
+
 pub struct Git<'a> {
     env: &'a Env,
     fetched: bool,
@@ -79,6 +85,34 @@ impl<'a> Git<'a> {
             Some(commit) => Ok(commit),
             None => refuse!("`{name}` is not a commit of the source"),
         }
+    }
+
+    /// The commits that lead from `old`, or from the start, to `new`, with both ends, parents first.
+    pub fn commits(&self, mirror: &Path, old: Option<&str>, new: &str, most: usize) -> Result<Vec<Commit>> {
+        let list = |limit: usize, range: &str| {
+            let arguments: [&dyn AsRef<OsStr>; 6] =
+                [&"log", &"--topo-order", &"--format=%H %P%x00%s", &format!("-{limit}"), &range, &"--"];
+            let listed = self.run(mirror, &arguments)?;
+            anyhow::ensure!(listed.exit == 0, "cannot list the commits: {}", listed.complaint());
+            let commit = |line: &str| {
+                let (names, subject) = line.split_once('\0')?;
+                let mut names = names.split_whitespace().map(str::to_owned);
+                Some(Commit { id: names.next()?, parents: names.collect(), subject: subject.to_owned() })
+            };
+            Ok(String::from_utf8_lossy(&listed.stdout).lines().filter_map(commit).collect::<Vec<_>>())
+        };
+        let mut commits = list(most + 1, &old.map_or(new.to_owned(), |old| format!("{old}..{new}")))?;
+        if let Some(old) = old {
+            if self.run(mirror, &[&"merge-base", &"--is-ancestor", &old, &new])?.exit != 0 {
+                refuse!("{old:.10} is not an ancestor of {new:.10}");
+            }
+            commits.extend(list(1, old)?);
+        }
+        if commits.len() > most {
+            refuse!("there are over {most} commits to search; give a nearer one with --good");
+        }
+        commits.reverse();
+        Ok(commits)
     }
 
     /// Makes `dir` a shallow clone, since builds ask git for their version but not for their history.

@@ -8,6 +8,8 @@ use crate::model::{Env, Source, Tree, TreeKey, digest, refuse};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
+pub use git::Commit;
+
 pub struct Fixer<'a> {
     state: &'a StateDir,
     source: &'a Source,
@@ -65,6 +67,17 @@ impl<'a> Fixer<'a> {
             }
         };
         Ok(Tree { key, id, base, edits })
+    }
+
+    /// For a git source: [`git::Git::commits`] between two branches, tags or commits.
+    pub fn commits(&mut self, old: Option<&str>, new: &str, most: usize) -> Result<Vec<Commit>> {
+        let Source::Git { url, .. } = self.source else {
+            refuse!("only a `git` source has commits; for a local repository, write `source: {{git: DIR}}`")
+        };
+        let mirror = self.state.mirrors().join(digest([url]));
+        let old = old.map(|old| self.git.resolve(&mirror, url, old)).transpose()?;
+        let new = self.git.resolve(&mirror, url, new)?;
+        self.git.commits(&mirror, old.as_deref(), &new, most)
     }
 
     fn take_snapshot(&mut self, path: &Path) -> Result<String> {

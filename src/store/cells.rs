@@ -2,13 +2,13 @@
 
 use super::database::{Store, from_json, json};
 use crate::model::{
-    Axes, CellId, CellResult, Finding, JobId, JobResult, Node, Outcome, SweepId, Transcript, Used, Verdict, digest,
+    Axes, CellId, CellResult, JobId, JobResult, Node, Outcome, SweepId, Transcript, Used, Verdict, digest,
 };
 use anyhow::{Context, Result};
 use std::{collections::HashMap, ops::RangeInclusive, sync::Arc};
 
-/// A job's place in a sweep: its cell, stage and shard.
-const JOB: &str = "(SELECT id FROM jobs WHERE sweep = ?1 AND cell = ?2 AND stage = ?3 AND shard = ?4)";
+/// A job's place in a sweep: its cell, run, stage and shard.
+const JOB: &str = "(SELECT id FROM jobs WHERE sweep = ?1 AND cell = ?2 AND run = ?3 AND stage = ?4 AND shard = ?5)";
 
 /// Toolchains that have been read, since thousands of jobs share a few.
 pub type Toolchains = HashMap<String, Arc<Used>>;
@@ -20,8 +20,8 @@ impl Store {
             self.run("INSERT OR IGNORE INTO toolchains VALUES (?, ?)", (digest, text))?;
         }
         self.run(
-            "INSERT INTO jobs (sweep, cell, stage, shard, json, used) VALUES (?, ?, ?, ?, ?, ?)",
-            (job.sweep.0, job.cell.0, job.stage, job.shard, json(&result), used.map(|(digest, _)| digest)),
+            "INSERT INTO jobs (sweep, cell, run, stage, shard, json, used) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (job.sweep.0, job.cell.0, job.run, job.stage, job.shard, json(&result), used.map(|(digest, _)| digest)),
         )?;
         self.run(
             "INSERT INTO transcripts VALUES (?, ?, ?)",
@@ -40,17 +40,12 @@ impl Store {
         )
     }
 
-    pub fn end_cell(
-        &self,
-        sweep: SweepId,
-        cell: CellId,
-        outcome: Outcome,
-        fault: Option<&Finding>,
-        trial: bool,
-    ) -> Result<()> {
+    pub fn end_cell(&self, sweep: SweepId, cell: &CellResult, outcome: Outcome, trial: bool) -> Result<()> {
+        let is_baseline = outcome.is_conclusive() && !trial && cell.flaky.is_none();
+        let (fault, flaky) = (cell.fault.as_ref().map(json), cell.flaky.map(<&str>::from));
         self.run(
-            "UPDATE cells SET outcome = ?, fault = ?, baseline = ? WHERE sweep = ? AND cell = ?",
-            (<&str>::from(outcome), fault.map(json), outcome.is_conclusive() && !trial, sweep.0, cell.0),
+            "UPDATE cells SET outcome = ?, fault = ?, flaky = ?, baseline = ? WHERE sweep = ? AND cell = ?",
+            (<&str>::from(outcome), fault, flaky, is_baseline, sweep.0, cell.id.0),
         )?;
         self.run(
             "UPDATE sweeps SET passed = passed + ?, failed = failed + ?, inconclusive = inconclusive + ? WHERE id = ?",
@@ -75,16 +70,15 @@ impl Store {
         self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), from_json(row, 1)?)))
     }
 
-    /// The cells that ended and did not pass, each with the number of its last start.
-    pub fn unpassed(&self, sweep: SweepId) -> Result<Vec<(CellId, u32)>> {
-        let sql = "SELECT cell, restart FROM cells WHERE sweep = ? AND outcome != 'pass'";
-        self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), row.get(1)?)))
+    /// The cells that ended and did not pass, each with the number of its last start, and whether its runs disagreed.
+    pub fn unpassed(&self, sweep: SweepId) -> Result<Vec<(CellId, u32, bool)>> {
+        let sql = "SELECT cell, restart, flaky IS 'seen' FROM cells WHERE sweep = ? AND outcome != 'pass'";
+        self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), row.get(1)?, row.get(2)?)))
     }
 
     /// The seconds that each stage of each cell took, summed over its shards.
     pub fn stage_seconds(&self, sweep: SweepId) -> Result<Vec<(CellId, u32, f64)>> {
-        let sql =
-            "SELECT cell, stage, total(json ->> '$.usage.wall_seconds') FROM jobs WHERE sweep = ? GROUP BY cell, stage";
+        let sql = "SELECT cell, stage, total(json ->> '$.usage.wall_seconds') FROM jobs WHERE sweep = ? AND run = 0 GROUP BY cell, stage";
         self.all(sql, [sweep.0], |row| Ok((CellId(row.get(0)?), row.get(1)?, row.get(2)?)))
     }
 
@@ -98,14 +92,14 @@ impl Store {
             .with_context(|| format!("sweep {sweep} has no cell {cell}"))
     }
 
-    fn cells_in(
+    pub fn cells_in(
         &self,
         sweep: SweepId,
         ids: RangeInclusive<u32>,
         toolchains: &mut Toolchains,
     ) -> Result<Vec<CellResult>> {
         let bounds = (sweep.0, *ids.start(), *ids.end());
-        let sql = "SELECT cell, axes, restart, outcome IS NOT NULL, fault FROM cells WHERE sweep = ? AND cell BETWEEN ? AND ? ORDER BY cell";
+        let sql = "SELECT cell, axes, restart, outcome IS NOT NULL, fault, flaky FROM cells WHERE sweep = ? AND cell BETWEEN ? AND ? ORDER BY cell";
         let mut cells = self.all(sql, bounds, |row| {
             let (id, axes) = (CellId(row.get(0)?), from_json(row, 1)?);
             Ok(CellResult {
@@ -113,12 +107,13 @@ impl Store {
                 axes,
                 restart: row.get(2)?,
                 jobs: Vec::new(),
+                reruns: Vec::new(),
+                flaky: row.get_ref(5)?.as_str_or_null()?.and_then(|word| word.parse().ok()),
                 ended: row.get(3)?,
                 fault: from_json(row, 4)?,
             })
         })?;
-        let sql =
-            "SELECT cell, json, used FROM jobs WHERE sweep = ? AND cell BETWEEN ? AND ? ORDER BY cell, stage, shard";
+        let sql = "SELECT cell, json, used FROM jobs WHERE sweep = ? AND cell BETWEEN ? AND ? ORDER BY cell, run, stage, shard";
         let mut statement = self.db.prepare_cached(sql)?;
         let mut rows = statement.query(bounds)?;
         while let Some(row) = rows.next()? {
@@ -135,25 +130,29 @@ impl Store {
             jobs.reserve_exact(1);
             jobs.push(job);
         }
+        for cell in &mut cells {
+            let jobs = std::mem::take(&mut cell.jobs);
+            cell.set_jobs(jobs);
+        }
         Ok(cells)
     }
 
     /// `None` once it is pruned.
     pub fn transcript(&self, sweep: SweepId, cell: CellId, job: &JobResult) -> Result<Option<Transcript>> {
         let sql = format!("SELECT log, tests FROM transcripts WHERE job = {JOB}");
-        self.one(&sql, (sweep.0, cell.0, job.stage, job.shard), |row| {
+        self.one(&sql, (sweep.0, cell.0, job.run, job.stage, job.shard), |row| {
             Ok(Transcript { log: row.get(0)?, tests: row.get(1)? })
         })
     }
 
     /// What other rules than its own made of a job, if they have seen it.
     pub fn verdict(&self, sweep: SweepId, cell: CellId, job: &JobResult, rules: &str) -> Result<Option<Verdict>> {
-        let sql = format!("SELECT json FROM verdicts WHERE job = {JOB} AND rules = ?5");
-        self.one(&sql, (sweep.0, cell.0, job.stage, job.shard, rules), |row| from_json(row, 0))
+        let sql = format!("SELECT json FROM verdicts WHERE job = {JOB} AND rules = ?6");
+        self.one(&sql, (sweep.0, cell.0, job.run, job.stage, job.shard, rules), |row| from_json(row, 0))
     }
 
     pub fn add_verdict(&self, sweep: SweepId, cell: CellId, job: &JobResult, verdict: &Verdict) -> Result<()> {
-        let sql = format!("INSERT OR REPLACE INTO verdicts VALUES ({JOB}, ?5, ?6)");
-        self.run(&sql, (sweep.0, cell.0, job.stage, job.shard, &verdict.rules, json(verdict)))
+        let sql = format!("INSERT OR REPLACE INTO verdicts VALUES ({JOB}, ?6, ?7)");
+        self.run(&sql, (sweep.0, cell.0, job.run, job.stage, job.shard, &verdict.rules, json(verdict)))
     }
 }

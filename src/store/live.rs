@@ -23,8 +23,8 @@ impl Store {
 
     pub fn add_attempt(&self, id: AttemptId, agent: AgentId, job: JobId) -> Result<()> {
         self.run(
-            "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (id.0, agent.0, job.sweep.0, job.cell.0, job.restart, job.stage, job.shard),
+            "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (id.0, agent.0, job.sweep.0, job.cell.0, job.restart, job.run, job.stage, job.shard),
         )
     }
 
@@ -33,11 +33,11 @@ impl Store {
     }
 
     pub fn attempts(&self, agent: AgentId) -> Result<Vec<(AttemptId, JobId)>> {
-        self.all("SELECT id, sweep, cell, restart, stage, shard FROM attempts WHERE agent = ?", [agent.0], |row| {
+        self.all("SELECT id, sweep, cell, restart, run, stage, shard FROM attempts WHERE agent = ?", [agent.0], |row| {
             let (sweep, cell) = (SweepId(row.get(1)?), CellId(row.get(2)?));
             Ok((
                 AttemptId(row.get(0)?),
-                JobId { sweep, cell, restart: row.get(3)?, stage: row.get(4)?, shard: row.get(5)? },
+                JobId { sweep, cell, restart: row.get(3)?, run: row.get(4)?, stage: row.get(5)?, shard: row.get(6)? },
             ))
         })
     }

@@ -5,8 +5,10 @@ mod database;
 mod history;
 mod live;
 mod retention;
+mod sightings;
 mod sweeps;
 
 pub use cells::Toolchains;
 pub use database::Store;
-pub use history::{Located, Reach};
+pub use history::{Baseline, Located, Reach};
+pub use sightings::Sighting;

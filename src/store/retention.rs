@@ -1,8 +1,7 @@
 //! Pruning, and what it must spare.
 
 use super::database::Store;
-use super::history::Located;
-use crate::model::{CellId, SweepId};
+use crate::model::SweepId;
 use anyhow::Result;
 use jiff::Timestamp;
 
@@ -20,14 +19,6 @@ impl Store {
         let pruned = self.db.execute(sql, [before.as_millisecond()])?;
         self.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
         Ok(pruned)
-    }
-
-    /// The cells whose last baseline is a failure.
-    pub fn failing_baselines(&self) -> Result<Vec<Located>> {
-        let sql = "SELECT cells.sweep, cells.cell FROM keys CROSS JOIN cells ON cells.key = keys.id AND cells.sweep =
-                     (SELECT sweep FROM cells WHERE key = keys.id AND baseline ORDER BY sweep DESC LIMIT 1)
-                   WHERE outcome != 'pass'";
-        self.all(sql, [], |row| Ok((SweepId(row.get(0)?), CellId(row.get(1)?))))
     }
 
     /// The sweeps whose source may still be wanted: recent ones, and each matrix's last.

@@ -6,6 +6,6 @@ mod probes;
 mod proof;
 mod queries;
 
-pub use modules::{LoadError, ModuleSystem};
+pub use modules::{LoadError, ModuleSystem, USUAL_INIT_FILES};
 pub use proof::{Prover, Request, changed_modules};
 pub use queries::Queries;

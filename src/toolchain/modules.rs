@@ -10,7 +10,7 @@ use std::time::Duration;
 
 const LIMIT: Duration = Duration::from_secs(600);
 
-const USUAL_INIT_FILES: [&str; 6] = [
+pub const USUAL_INIT_FILES: [&str; 6] = [
     "/opt/cray/pe/lmod/lmod/init/bash",
     "/usr/share/lmod/lmod/init/bash",
     "/usr/local/lmod/lmod/init/bash",

@@ -2,8 +2,13 @@
 
 CREATE TABLE meta (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 
--- The file that each name was taken from, and when its schedule last fired.
-CREATE TABLE matrices (name TEXT PRIMARY KEY, file TEXT, fired INTEGER) WITHOUT ROWID;
+CREATE TABLE matrices (
+    name TEXT PRIMARY KEY,
+    file TEXT, -- that the name was taken from
+    fired INTEGER, -- when its schedule last fired
+    due INTEGER, -- the first scheduled time that has had no sweep
+    missed TEXT -- why not, if that is known
+) WITHOUT ROWID;
 
 CREATE TABLE sweeps (
     id INTEGER PRIMARY KEY,
@@ -36,21 +41,23 @@ CREATE TABLE cells (
     avoid TEXT,
     outcome TEXT, -- NULL until it ends
     fault TEXT, -- Finding
-    baseline INTEGER NOT NULL DEFAULT 0, -- conclusive, and not of a trial
+    flaky TEXT, -- Flaky
+    baseline INTEGER NOT NULL DEFAULT 0, -- conclusive, and neither flaky nor of a trial
     PRIMARY KEY (sweep, cell)
 ) WITHOUT ROWID;
-CREATE INDEX cells_of_key ON cells (key, sweep);
+CREATE INDEX cells_of_key ON cells (key, sweep, baseline);
 
 -- The jobs of each cell's last start.
 CREATE TABLE jobs (
     id INTEGER PRIMARY KEY,
     sweep INTEGER NOT NULL,
     cell INTEGER NOT NULL,
+    run INTEGER NOT NULL,
     stage INTEGER NOT NULL,
     shard INTEGER NOT NULL,
     json TEXT NOT NULL, -- JobResult, without `used`
     used TEXT,
-    UNIQUE (sweep, cell, stage, shard)
+    UNIQUE (sweep, cell, run, stage, shard)
 );
 CREATE TABLE toolchains (digest TEXT PRIMARY KEY, json TEXT NOT NULL); -- Used
 
@@ -60,6 +67,22 @@ CREATE TABLE transcripts (job INTEGER PRIMARY KEY, log BLOB NOT NULL, tests BLOB
 -- What later rules made of a job's transcript.
 CREATE TABLE verdicts (job INTEGER NOT NULL, rules TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (job, rules)); -- Verdict
 
+-- Each signature in each cell that has shown it.
+CREATE TABLE sightings (
+    signature TEXT NOT NULL,
+    key INTEGER NOT NULL,
+    first INTEGER NOT NULL, -- a sweep
+    last INTEGER NOT NULL,
+    cell INTEGER NOT NULL, -- in the last
+    times INTEGER NOT NULL,
+    flaky INTEGER NOT NULL, -- the last time that it was known
+    is_bug INTEGER NOT NULL, -- and not only one more error of a kind
+    PRIMARY KEY (signature, key)
+) WITHOUT ROWID;
+
+-- The change feed: sweeps in the order in which they ended. `json` is filled in when first read.
+CREATE TABLE events (id INTEGER PRIMARY KEY, sweep INTEGER NOT NULL UNIQUE, json TEXT); -- Digest
+
 -- What is under way, so that a new owner starts no attempt twice.
 CREATE TABLE agents (id INTEGER PRIMARY KEY, json TEXT NOT NULL); -- AgentInfo
 CREATE TABLE attempts (
@@ -68,6 +91,7 @@ CREATE TABLE attempts (
     sweep INTEGER NOT NULL,
     cell INTEGER NOT NULL,
     restart INTEGER NOT NULL,
+    run INTEGER NOT NULL,
     stage INTEGER NOT NULL,
     shard INTEGER NOT NULL
 );

@@ -14,10 +14,6 @@ fn matrix(project: &Project, values: &str, more: &str) {
     project.write("m.yaml", &format!("axes: {{cc: [{values}], gpu: acc}}\nstages: [{stage}]\n{more}"));
 }
 
-fn ice(function: &str) -> String {
-    format!("a.f90:3:1: internal compiler error: in {function}, at a.cc:12\n")
-}
-
 #[test]
 fn a_report_shows_what_changed_worst_first() {
     let known = "known: [{when: {cc: 3}, text: in expand, ticket: https://example.org/7}]";

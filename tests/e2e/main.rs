@@ -1,10 +1,14 @@
 //! Tests of the built binary, against real compilers, real module systems and real Slurm.
 
+mod bisect;
+mod blame;
 mod changes;
 mod crashes;
 mod daemon;
 mod docs;
+mod flaky;
 mod ready;
+mod repro;
 mod results;
 mod running;
 mod slurm;

@@ -79,6 +79,11 @@ pub fn each(report: &Value, field: &str) -> Vec<String> {
         .collect()
 }
 
+/// What GCC prints when it crashes in one of its routines.
+pub fn ice(routine: &str) -> String {
+    format!("a.f90:3:1: internal compiler error: in {routine}, at a.cc:12\n")
+}
+
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let since = Instant::now();

@@ -149,7 +149,7 @@ impl Session {
         if complaint.is_empty() {
             std::thread::spawn(move || child.wait());
             Ok(())
-        } else if child.wait()?.code() == Some(super::exit::Exit::BadInput as i32) {
+        } else if child.wait()?.code() == Some(BadInput::EXIT) {
             Err(BadInput(complaint).into())
         } else {
             bail!(complaint)

@@ -1,0 +1,156 @@
+//! Writes a bundle's `run.sh`.
+
+use super::capture::version_command;
+use super::errand::{Alone, Capture};
+use super::marks::marks;
+use super::secrets::Secrets;
+use crate::investigate::Case;
+use crate::model::*;
+use anyhow::Result;
+use itertools::Itertools;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// For a stage with no limit of its own.
+const LONGEST: f64 = 86_400.0;
+
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    std::fs::write(path, text)?;
+    Ok(std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))?)
+}
+
+fn value(text: &str, cell: &Axes) -> String {
+    Some(shell_template(text, cell)).filter(|word| !word.is_empty()).unwrap_or("''".to_owned())
+}
+
+fn judge(usual: i32, marks: &[String]) -> String {
+    format!("judge \"$status\" {usual}{}", marks.iter().map(|mark| format!(" {}", shell_word(mark))).join(""))
+}
+
+/// The lines that give a cell its toolchain, and check it.
+fn toolchain(case: &Case, cell: &CellReport, compilers: &[(String, String)]) -> Vec<String> {
+    let (spec, axes) = (&case.inputs.spec, &cell.axes);
+    let mut lines = axes.iter().map(|(axis, value)| format!("setting {axis} {}", pasteable(value))).collect_vec();
+    lines.extend(case.inputs.stack_limit.iter().map(|limit| format!("ulimit -S -s {} 2>/dev/null", pasteable(limit))));
+    let commands = spec.module_lines(axes).filter_map(|line| pasteable_module_line(line, axes)).collect_vec();
+    lines.extend(commands.iter().map(|command| format!("load {command}")));
+    lines.extend((commands.is_empty() && spec.setup(axes).contains("module")).then(|| "load".to_owned()));
+    lines.extend(spec.env(axes).map(|(name, text)| match Secrets::is_name(name) {
+        true => format!("# {name} is left out, since it may be a secret."),
+        false => format!("setting {name} {}", value(text, axes)),
+    }));
+    lines.push(format!("setup={}", shell_word(&spec.setup(axes))));
+    lines.push("[ -z \"$current\" ] || setup=".to_owned());
+    let asked = |name: &str| {
+        commands.iter().flat_map(|command| command.split(' ')).any(|word| word.split('/').next() == Some(name))
+    };
+    let loaded =
+        cell.used.iter().flat_map(|used| &used.modules).filter(|(name, version)| asked(name) && !version.is_empty());
+    let loaded = loaded.map(|(name, version)| pasteable(&format!(":{name}/{version}:"))).join(" ");
+    lines.extend((!loaded.is_empty()).then(|| format!("expect 'echo \":$LOADEDMODULES:\"' {loaded}")));
+    let known_by = |(program, line): &(String, String)| {
+        format!("expect {} {}", shell_word(&version_command(&pasteable(program))), shell_word(line))
+    };
+    lines.into_iter().chain(compilers.iter().map(known_by)).collect()
+}
+
+fn script(lines: Vec<String>) -> String {
+    let start =
+        include_str!("run.sh.in").replace("@INIT_FILES@", &crate::toolchain::USUAL_INIT_FILES.join(" \\\n        "));
+    format!("{start}{}\n", lines.join("\n"))
+}
+
+/// Runs the failing command by itself.
+pub fn of_command(case: &Case, capture: &Capture, alone: &Alone) -> String {
+    let Alone { command, finding, output, reduced_output, exit, seconds } = alone;
+    let mut lines = toolchain(case, &case.page.cell, &capture.compilers);
+    lines.extend(
+        command
+            .env
+            .iter()
+            .filter(|(name, _)| is_variable_name(name))
+            .map(|(name, value)| format!("setting {name} {}", shell_word(value))),
+    );
+    let arguments = command.words[1..].iter().map(|word| pasteable(word)).join(" ");
+    let dir = Some(pasteable(&command.dir.to_string_lossy())).filter(|_| command.dir.components().next().is_some());
+    let run = format!(
+        "cd \"$FLOE_WORKDIR\"{} && \"$COMPILER\" {arguments}",
+        dir.map(|dir| format!("/{dir}")).unwrap_or_default()
+    );
+    let outputs = [output].into_iter().chain(reduced_output).map(String::as_str).collect_vec();
+    lines.extend([
+        String::new(),
+        format!("setting COMPILER {}", pasteable(&command.words[0])),
+        format!("echo \"compiler: $(step 600 {})\"", shell_word(&version_command("\"$COMPILER\""))),
+        format!("step {:.0} {} >\"$scratch/log\"", 600.0 + 20.0 * seconds, shell_word(&run)),
+        "status=$?".to_owned(),
+        judge(*exit, &marks(finding, &outputs)),
+    ]);
+    script(lines)
+}
+
+/// Runs a cell's stages up to the bug's. `log` is what that stage printed in the sweep.
+pub fn of_stages(case: &Case, cell: &CellReport, compilers: &[(String, String)], log: &str) -> String {
+    let (spec, axes) = (&case.inputs.spec, &cell.axes);
+    let mut lines =
+        vec![format!("export FLOE_CELL={} FLOE_SWEEP={}", pasteable(&axes.to_string()), case.page.sweep.id)];
+    lines.extend(toolchain(case, cell, compilers));
+    lines.extend(spec.verify.iter().map(|Verify { run, contains }| {
+        format!(
+            "expect {}{}",
+            shell_word(run.trim()),
+            contains.iter().map(|text| format!(" {}", value(text, axes))).join("")
+        )
+    }));
+    let failed = &case.page.cell.stages[case.stage];
+    for (index, stage) in spec.stages.iter().enumerate().take(case.stage + 1) {
+        let amount = |amount: Amount, all: &str| {
+            if let Amount::Count(count) = amount { count.to_string() } else { all.to_owned() }
+        };
+        let has_timed_out = index == case.stage && case.finding.outcome == Outcome::Timeout;
+        let limit = stage.timeout.unwrap_or(if has_timed_out { failed.wall_seconds } else { LONGEST });
+        lines.extend([
+            String::new(),
+            format!("export FLOE_STAGE={} FLOE_SHARDS={} FLOE_SHARD", pasteable(&stage.name), stage.shards),
+            format!(
+                "setting FLOE_CPUS {}; setting FLOE_GPUS {}",
+                amount(stage.cpus, "\"$(nproc)\""),
+                amount(stage.gpus, "1")
+            ),
+            "status=0".to_owned(),
+            "for FLOE_SHARD in $(seq \"$FLOE_SHARDS\"); do".to_owned(),
+            format!("    step {limit:.1} {} || status=$?", shell_word(&format!("set -e -o pipefail; {}", stage.run))),
+            "done >\"$scratch/log\"".to_owned(),
+        ]);
+        if index < case.stage {
+            lines.push("cat \"$scratch/log\"; unset FLOE_CPUS FLOE_GPUS".to_owned());
+            let why = shell_word(&format!("cannot tell: the stage `{}` failed", stage.name));
+            lines.extend((!stage.keep_going).then(|| format!("[ \"$status\" = 0 ] || conclude 2 {why}")));
+        }
+    }
+    // A result that is only in a file is known by the name of its test beside a failure.
+    let files = spec.stages[case.stage]
+        .results
+        .iter()
+        .flat_map(|results| &results.files)
+        .map(|glob| value(glob, axes))
+        .join(" ");
+    if !files.is_empty() {
+        lines.push(format!(
+            "shopt -s globstar; for glob in {files}; do (IFS=; cat $glob); done >>\"$scratch/log\" 2>/dev/null"
+        ));
+    }
+    let (usual, found) = match case.finding.outcome {
+        Outcome::Timeout if case.finding.rule.is_none() => (124, Vec::new()),
+        // Its evidence is only the last lines, which a passing run prints too.
+        Outcome::RuntimeCrash | Outcome::OutOfMemory if case.finding.rule.is_none() => {
+            (failed.exit.unwrap_or(1), Vec::new())
+        }
+        _ => (failed.exit.unwrap_or(1), marks(&case.finding, &[log][..usize::from(files.is_empty())])),
+    };
+    lines.push(match (usual, &found[..]) {
+        (0, []) => "cat \"$scratch/log\"; conclude 2 'cannot tell: nothing in the output marks this bug'".to_owned(),
+        _ => judge(usual, &found),
+    });
+    script(lines)
+}
