@@ -7,6 +7,7 @@ mod cli;
 mod compare;
 mod daemon;
 mod host;
+mod init;
 mod matrix;
 mod model;
 mod protocol;

@@ -154,6 +154,8 @@ pub enum Command {
     Backup { dir: PathBuf },
     /// Remove old logs and work directories now, as the daemon does daily
     Prune,
+    #[command(flatten)]
+    Setup(super::setup::Setup),
 }
 
 #[derive(Args)]

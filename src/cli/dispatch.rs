@@ -73,6 +73,7 @@ fn run(Cli { state, json, command }: Cli) -> Result<Exit> {
         Command::Cancel { sweep } => operate::cancel(reader()?, &sweep, out),
         Command::Doctor { agents, wait } => doctor::doctor(state()?, agents.as_deref(), wait, out),
         Command::Backup { dir } => operate::backup(reader()?, &dir, out),
+        Command::Setup(setup) => super::setup::run(setup, out),
         Command::Prune => operate::prune(reader()?, out),
     }
 }

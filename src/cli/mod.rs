@@ -8,6 +8,7 @@ mod inspect;
 mod operate;
 mod output;
 mod session;
+mod setup;
 mod sweep;
 mod watch;
 

@@ -4,6 +4,7 @@ mod changes;
 mod crashes;
 mod daemon;
 mod docs;
+mod install;
 mod ready;
 mod results;
 mod running;
