@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Builds a floe that runs on any x86-64 Linux with glibc 2.17 or later, and prints its path.
-# Needs Rust, python3 with venv, objdump, and access to PyPI and crates.io.
+# Builds a floe that runs on any x86-64 Linux with glibc 2.17 or later, packs it with its manual page,
+# completions and schemas, and prints the archive's path.
+# Needs an x86-64 Linux with Rust, python3 with venv, objdump, GNU tar, and access to PyPI and crates.io.
 set -euo pipefail
 cd "$(dirname "$(realpath -- "$0")")/.."
 
@@ -25,4 +26,25 @@ elif [[ $(printf '%s\n' "$glibc" "$newest" | sort -V | tail -n 1) != "$glibc" ]]
     objdump -T "$binary" | grep -F "GLIBC_$newest" >&2
     exit 1
 fi
-echo "$binary"
+
+version=$("$binary" --version)
+name=floe-${version##* }-$triple
+staging=$(mktemp -d)
+trap 'rm -rf "$staging"' EXIT
+
+# Laid out as a prefix, so that unpacking it into ~/.local installs it.
+put() {
+    install -D -m 644 /dev/stdin "$staging/$name/share/$1"
+}
+install -D -m 755 "$binary" "$staging/$name/bin/floe"
+"$binary" man | put man/man1/floe.1
+"$binary" completions bash | put bash-completion/completions/floe
+"$binary" completions zsh | put zsh/site-functions/_floe
+"$binary" completions fish | put fish/vendor_completions.d/floe.fish
+for format in matrix agents; do
+    "$binary" schema "$format" | put "floe/$format.schema.json"
+done
+put doc/floe/LICENSE <LICENSE
+
+tar -C "$staging" --owner=0 --group=0 --numeric-owner --sort=name -czf "$target/$name.tar.gz" "$name"
+echo "$target/$name.tar.gz"
