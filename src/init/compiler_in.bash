@@ -1,3 +1,4 @@
+# Prints the version of the compilers that a log shows, or of the first that is not the cell's.
 compiler_in() {
   local known='@COMPILERS@'
   local word said=

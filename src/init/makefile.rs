@@ -1,4 +1,4 @@
-//! Reads a makefile as text, for its test target and the variables that name its compilers.
+//! Reads a makefile as text, for its targets and the variables that name its compilers.
 //!
 //! Asking make itself would run the project's `$(shell ...)` calls in the user's own directory.
 
@@ -35,10 +35,26 @@ impl Makefile {
     }
 
     pub fn test_target(&self) -> Option<&'static str> {
-        let rule = pattern(r"(?m)^([^\t\n#:=][^\n#:=]*)::?([^\n=]*)$|^([^\t\n#:=][^\n#:=]*):[^\n=;]*[;#]");
-        let targets = rule.captures_iter(&self.0).filter_map(|rule| rule.get(1).or(rule.get(3)));
-        let targets = targets.flat_map(|names| names.as_str().split_whitespace()).collect_vec();
-        ["check", "test"].into_iter().find(|target| targets.contains(target))
+        self.first_of(&["check", "test"])
+    }
+
+    /// The goal to name where a bare `make` would only print its help.
+    pub fn build_target(&self) -> Option<&'static str> {
+        let stated =
+            pattern(r"(?m)^\.DEFAULT_GOAL\s*:?=\s*(\S+)").captures(&self.0).map(|line| line.extract::<1>().1[0]);
+        let default = stated.or_else(|| self.targets().into_iter().find(|target| !target.starts_with(['.', '%'])));
+        self.first_of(&["all", "build", "lib"]).filter(|_| matches!(default, Some("help" | "usage")))
+    }
+
+    fn first_of(&self, wanted: &[&'static str]) -> Option<&'static str> {
+        let targets = self.targets();
+        wanted.iter().copied().find(|target| targets.contains(target))
+    }
+
+    /// A line with `=` before any recipe or comment sets a variable, and is no rule.
+    fn targets(&self) -> Vec<&str> {
+        let rule = pattern(r"(?m)^([^\t\n#:=][^\n#:=]*):[^\n=;#]*(?:[;#]|$)");
+        rule.captures_iter(&self.0).flat_map(|rule| rule.extract::<1>().1[0].split_whitespace()).collect()
     }
 
     /// A makefile that says `CC = g++` needs a C++ compiler, whatever its files are called.
@@ -112,6 +128,17 @@ mod tests {
             ("test := 1\ncheck: CFLAGS += -g\n# test:\nall:\n\techo test: done", None),
         ] {
             assert_eq!(Makefile(text.to_owned()).test_target(), target, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_goal_is_named_only_if_the_default_is_help() {
+        for (text, target) in [
+            (".PHONY: all\nhelp:\nlib:\nall: lib", Some("all")),
+            ("build:\nhelp:\n.DEFAULT_GOAL := help", Some("build")),
+            ("solver:\nhelp:\nall:", None),
+        ] {
+            assert_eq!(Makefile(text.to_owned()).build_target(), target, "{text}");
         }
     }
 

@@ -95,6 +95,7 @@ fn autotools(languages: &[Language], how: &Autotools, cpus: u32) -> Recipe {
 fn make(languages: &[Language], makefile: &Makefile) -> Recipe {
     let arguments = makefile.arguments(languages).iter().map(|word| format!(" {word}")).join("");
     let test = makefile.test_target().map(|target| stage("test", &[], &[&format!("make {target}{arguments}")]));
+    let goal = makefile.build_target().map(|target| format!(" {target}")).unwrap_or_default();
     let wrappers = ["OMPI", "MPICH"].into_iter().filter(|_| makefile.uses_mpi());
     let redirect = |(mpi, language): (&str, &Language)| {
         (format!("{mpi}_{}", language.variable()), format!("${}", language.variable()))
@@ -102,7 +103,7 @@ fn make(languages: &[Language], makefile: &Makefile) -> Recipe {
     Recipe {
         env: wrappers.cartesian_product(languages).map(redirect).collect(),
         note: lack_of(&test),
-        stages: serial_make(&arguments) + &test.unwrap_or_default(),
+        stages: serial_make(&(goal + &arguments)) + &test.unwrap_or_default(),
         tools: vec!["make"],
     }
 }

@@ -152,7 +152,6 @@ fn checks(languages: &[Language]) -> String {
     let function = include_str!("compiler_in.bash").replace("@COMPILERS@", &known);
     format!(
         "# Before each stage. A wrong answer is toolchain-drift.\nverify:\n{}\n\
-         # compiler_in prints the version of the compilers that a log shows, or of the first that is not the cell's.\n\
          setup: |\n{}",
         languages.iter().map(check).join(""),
         function.lines().map(|line| format!("  {line}\n")).join("")
