@@ -7,6 +7,7 @@ mod crashes;
 mod daemon;
 mod docs;
 mod flaky;
+mod install;
 mod ready;
 mod repro;
 mod results;
