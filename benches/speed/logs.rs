@@ -4,7 +4,7 @@ const CRASH: &str = "\nflux.f90:3:1: internal compiler error: in expand_mult, at
 
 pub type Writer = fn(usize) -> String;
 
-pub const ALL: [(&str, Writer); 6] = [
+pub const ALL: [(&str, Writer); 8] = [
     ("a build and a run", |bytes| filled(bytes, ordinary)),
     ("non-ASCII warnings", |bytes| {
         filled(bytes, |n| format!("größe.f90:{n}:9: Warnung: Variable ‘π_{n}’ wird nicht verwendet — 変数\n"))
@@ -14,6 +14,10 @@ pub const ALL: [(&str, Writer); 6] = [
     ("only errors", |bytes| filled(bytes, |n| format!("src/m_{}.c:{n}:9: error: 'v{n}' undeclared\n", n % 97))),
     ("only near misses", |bytes| {
         filled(bytes, |n| format!("step {n}: no NaNs detected, 0 tests failed, L2 error = 1e-9\n"))
+    }),
+    ("varied near misses", |bytes| filled(bytes, near_miss)),
+    ("near misses that never repeat", |bytes| {
+        filled(bytes, |n| format!("step {n}: no NaNs detected in {}, L2 error = 1e-9\n", word(n)))
     }),
 ];
 
@@ -48,6 +52,24 @@ fn filled(bytes: usize, line: impl Fn(usize) -> String) -> String {
     let mut log = String::with_capacity(bytes + 1000);
     (0..).map(line).take_while(|line| (log.len() < bytes).then(|| log.push_str(line)).is_some()).for_each(drop);
     log + CRASH
+}
+
+/// A different word for each number.
+fn word(n: usize) -> String {
+    n.to_string().bytes().map(|digit| char::from(digit - b'0' + b'p')).collect()
+}
+
+fn near_miss(n: usize) -> String {
+    let (field, value) = (["density", "pressure", "salinity", "tke", "theta"][n % 5], (n as f64).sin());
+    match n % 7 {
+        0 => format!("Checking for NaN in {field} at t = {:.4}\n", n as f64 / 8000.0),
+        1 => format!(" rank {}: NaNs found: 0\n", n % 4096),
+        2 => format!("[{}] max error: {value:.3e} (tolerance 1.0e-3)\n", n % 512),
+        3 => format!("No NaN values found in {field}\n"),
+        4 => format!("WARNING: {field} solver failed to converge in {} iterations, retrying\n", n % 99),
+        5 => format!("{} checks passed, 0 tests failed\n", n % 900),
+        _ => format!("iter {n:8}  residual = {value:.6e}  Inf norm = {:.5}\n", value.abs()),
+    }
 }
 
 fn ordinary(n: usize) -> String {

@@ -42,8 +42,30 @@ pub fn line_at(text: &[u8], at: usize) -> Range<usize> {
 
 /// Splits at line feeds, and at the carriage returns with which progress displays redraw a line.
 pub fn split(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    let lines = text.split(|b| *b == b'\n');
-    lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|b| *b == b'\r'))
+    Split(Some(text.strip_suffix(b"\r").unwrap_or(text)))
+}
+
+/// The text that is left to split. The slices' own `split` looks at one byte at a time.
+struct Split<'a>(Option<&'a [u8]>);
+
+impl<'a> Iterator for Split<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let text = self.0.take()?;
+        let Some(at) = memchr::memchr2(b'\n', b'\r', text) else { return Some(text) };
+        self.0 = Some(text[at..].strip_prefix(b"\r\n").unwrap_or(&text[at + 1..]));
+        Some(&text[..at])
+    }
+}
+
+impl DoubleEndedIterator for Split<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let text = self.0.take()?;
+        let Some(at) = memchr::memrchr2(b'\n', b'\r', text) else { return Some(text) };
+        self.0 = Some(text[..=at].strip_suffix(b"\r\n").unwrap_or(&text[..at]));
+        Some(&text[at + 1..])
+    }
 }
 
 /// What launchers, test drivers and CI systems put before a line.
@@ -74,7 +96,7 @@ pub struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn clean(raw: &'a [u8]) -> Line<'a> {
-        if raw.iter().all(|b| (1..0x80).contains(b)) {
+        if raw.is_ascii() && memchr::memchr(0, raw).is_none() {
             return Line { text: Cow::Borrowed(without_prefix(raw)), boxed: None };
         }
         let kept: Vec<u8> = raw.iter().copied().filter(|b| *b != 0).collect();
@@ -94,13 +116,13 @@ impl<'a> Line<'a> {
 
 fn without_prefix(line: &[u8]) -> &[u8] {
     let possible = matches!(line.trim_ascii_start().first(), Some(b'0'..=b'9' | b'[' | b'n' | b'f' | b'>' | b'#'))
-        || line[..line.len().min(24)].windows(4).any(|part| part == b".hsn");
+        || line[..line.len().min(24)].array_windows().any(|part| part == b".hsn");
     &line[possible.then(|| PREFIX.find(line)).flatten().map_or(0, |prefix| prefix.end())..]
 }
 
 /// The number of characters in UTF-8 text.
 pub fn width(text: &[u8]) -> usize {
-    text.iter().filter(|b| **b & 0xc0 != 0x80).count()
+    if text.is_ascii() { text.len() } else { text.iter().filter(|b| **b & 0xc0 != 0x80).count() }
 }
 
 /// A whole text's lines, cleaned.
@@ -111,6 +133,18 @@ pub fn clean_lines(text: &[u8]) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(1000))]
+
+        #[test]
+        fn lines_are_the_same_from_either_end(text in "[ab\r\n]{0,10}") {
+            let plain = text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
+            let plain = plain.map(str::as_bytes);
+            proptest::prop_assert!(split(text.as_bytes()).eq(plain.clone()));
+            proptest::prop_assert!(split(text.as_bytes()).rev().eq(plain.rev()));
+        }
+    }
 
     #[test]
     fn decoration_is_removed() {

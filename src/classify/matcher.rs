@@ -1,18 +1,25 @@
 //! One rule, compiled and applied to the lines around a hit.
 
 use super::captures::{Captures, essence, shortened};
+use super::trigger::{Literals, required_literals};
 use super::view::{MAX_AFTER, MAX_BEFORE, View};
 use crate::model::{Finding, Outcome, Rank, Rule};
 use regex::bytes::{Regex, RegexBuilder};
+use regex_syntax::ast::{self, Ast};
 use std::{collections::BTreeMap, sync::OnceLock};
 
 /// A pattern that is compiled when a log first needs it, which for most is never.
 pub struct Pattern {
     pub source: String,
     compiled: OnceLock<Regex>,
+    without_veto: OnceLock<Option<Box<Pattern>>>,
 }
 
 impl Pattern {
+    fn new(source: String) -> Pattern {
+        Pattern { source, compiled: OnceLock::new(), without_veto: OnceLock::new() }
+    }
+
     /// Bytes, not Unicode: with Unicode word boundaries, GCC's curly quotes slow a search 500-fold.
     pub fn compile(&self) -> Result<Regex, regex::Error> {
         RegexBuilder::new(&self.source).unicode(false).build()
@@ -20,6 +27,10 @@ impl Pattern {
 
     fn regex(&self) -> &Regex {
         self.compiled.get_or_init(|| self.compile().expect("rules are checked before use"))
+    }
+
+    fn without_veto(&self) -> Option<&Pattern> {
+        self.without_veto.get_or_init(|| without_veto(&self.source).map(Pattern::new).map(Box::new)).as_deref()
     }
 
     /// Whether the pattern captures only names that are known already.
@@ -43,7 +54,8 @@ impl Pattern {
 pub struct Matcher {
     pub rule: Rule,
     pub pattern: Pattern,
-    unless: Vec<Pattern>,
+    pub unless: Vec<Pattern>,
+    literals: OnceLock<Option<Literals>>,
     also: Vec<Pattern>,
     above: Vec<Pattern>,
     below: Vec<Pattern>,
@@ -63,7 +75,7 @@ pub struct Sighting {
 impl Matcher {
     /// `terms` are the pieces that patterns name as `%{term}`.
     pub fn new(rule: Rule, terms: &BTreeMap<String, String>) -> Matcher {
-        let pattern = |text: &String| Pattern { source: with_terms(text, terms, 4), compiled: OnceLock::new() };
+        let pattern = |text: &String| Pattern::new(with_terms(text, terms, 4));
         let patterns = |texts: &[String]| texts.iter().map(pattern).collect();
         Matcher {
             pattern: pattern(&rule.pattern),
@@ -72,13 +84,36 @@ impl Matcher {
             above: patterns(&rule.above),
             below: patterns(&rule.below),
             furthest: patterns(&rule.furthest),
+            literals: OnceLock::new(),
             rule,
         }
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let context = [&self.unless, &self.also, &self.above, &self.below, &self.furthest];
-        std::iter::once(&self.pattern).chain(context.into_iter().flatten())
+        let context = [&self.unless, &self.above, &self.below, &self.furthest];
+        self.of_the_line().chain(context.into_iter().flatten())
+    }
+
+    /// Literals of which every match holds one; `None` if there is no such set.
+    pub fn literals(&self) -> Option<&Literals> {
+        let mut parser = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build();
+        self.literals.get_or_init(|| required_literals(&parser.parse(&self.pattern.source).ok()?)).as_ref()
+    }
+
+    /// A line that matches the first of a pair and not the second is vetoed. Capturing would take ten
+    /// times as long to tell.
+    pub fn vetoes(&self) -> impl Iterator<Item = [&Pattern; 2]> {
+        self.of_the_line().filter_map(|pattern| Some([pattern, pattern.without_veto()?]))
+    }
+
+    /// True only if [`Self::read`] would give nothing for the line, whatever its context.
+    pub fn is_vetoed(&self, line: &[u8]) -> bool {
+        self.vetoes().any(|[any, free]| any.regex().is_match(line) && !free.regex().is_match(line))
+    }
+
+    /// The patterns that capture from the matching line itself.
+    fn of_the_line(&self) -> impl Iterator<Item = &Pattern> {
+        std::iter::once(&self.pattern).chain(&self.also)
     }
 
     /// The lines before and after a match that the rule may look at.
@@ -102,8 +137,7 @@ impl Matcher {
         let rule = &self.rule;
         let mut captures = Captures::default();
         let mut decisive = vec![view.centre];
-        self.pattern.capture(view.text(view.centre), &mut captures);
-        for pattern in &self.also {
+        for pattern in self.of_the_line() {
             pattern.capture(view.text(view.centre), &mut captures);
         }
         if captures.has("veto") {
@@ -171,6 +205,31 @@ impl Matcher {
     }
 }
 
+/// A pattern for the matches of this one that capture no `veto`; `None` if it has no such group.
+fn without_veto(pattern: &str) -> Option<String> {
+    /// An empty class, whatever flags are set around it.
+    const NEVER: &str = "[a&&b]";
+    let is_veto = |name: &ast::CaptureName| Captures::name_of(&name.name) == "veto";
+    let whole = ast::parse::Parser::new().parse(pattern).expect("rules are checked before use");
+    let (mut source, mut parts) = (pattern.to_owned(), vec![&whole]);
+    // From right to left, which keeps the offsets that are still to come.
+    while let Some(part) = parts.pop() {
+        match part {
+            Ast::Group(group) => match &group.kind {
+                ast::GroupKind::CaptureName { name, .. } if is_veto(name) => {
+                    source.replace_range(group.span.start.offset..group.span.end.offset, NEVER);
+                }
+                _ => parts.push(&group.ast),
+            },
+            Ast::Repetition(repetition) => parts.push(&repetition.ast),
+            Ast::Alternation(alternation) => parts.extend(&alternation.asts),
+            Ast::Concat(concat) => parts.extend(&concat.asts),
+            _ => {}
+        }
+    }
+    (source != pattern).then_some(source)
+}
+
 fn with_terms(pattern: &str, terms: &BTreeMap<String, String>, depth: usize) -> String {
     let mut pieces = pattern.split("%{");
     let mut whole = pieces.next().unwrap_or_default().to_owned();
@@ -181,4 +240,37 @@ fn with_terms(pattern: &str, terms: &BTreeMap<String, String>, depth: usize) -> 
         }
     }
     whole
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Small patterns. In a shape, `<` and `>` stand for its parts, and `#` names a group `veto`.
+    fn pattern() -> impl proptest::strategy::Strategy<Value = String> {
+        use proptest::prelude::*;
+        let shapes = ["(?:<|>)", "<>", "(?:<)*>", "(<)?>", "(?:<)+?>", "(?i:<)>", "(#<|>)", "<(#>)"];
+        let tree = r"[abA.^$]".prop_recursive(3, 8, 2, move |part| {
+            (proptest::sample::select(shapes.to_vec()), part.clone(), part)
+                .prop_map(|(shape, left, right)| shape.replace('<', &left).replace('>', &right))
+        });
+        tree.prop_map(|tree| {
+            tree.split('#')
+                .enumerate()
+                .map(|(i, rest)| if i == 0 { rest.to_owned() } else { format!("?P<veto_{i}>{rest}") })
+                .collect()
+        })
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn a_match_that_needs_a_veto_captures_one(source in pattern(), line in "[abA]{0,5}") {
+            let (pattern, line, mut captures) = (Pattern::new(source), line.as_bytes(), Captures::default());
+            let matches = pattern.capture(line, &mut captures);
+            let free = pattern.without_veto().unwrap_or(&pattern).regex().is_match(line);
+            proptest::prop_assert!(captures.has("veto") || free == matches);
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! Bytes and an exit status to a verdict, streaming. Rules are data, in `rules/`. No I/O.
 //!
 //! `trigger` finds the lines worth a look, `view` gives their context, `matcher` applies one rule,
-//! `scanner` drives those over a stream, and `verdict` weighs what was found. `recorder` does all
-//! of that for a job, with its tests and metrics, and keeps what a later verdict would need.
+//! `sieve` spares it the near misses that a log repeats, `scanner` drives those over a stream, and
+//! `verdict` weighs what was found. `recorder` does all of that for a job, with its tests and metrics,
+//! and keeps what a later verdict would need.
 
 mod capped;
 mod captures;
@@ -18,6 +19,7 @@ mod results;
 mod rule_tests;
 mod ruleset;
 mod scanner;
+mod sieve;
 mod trigger;
 mod verdict;
 mod view;

@@ -1,10 +1,14 @@
 //! What must hold for any log at all.
 
 use super::rule_tests::{RULES, examples};
-use super::{Files, Recorder, judge_again};
+use super::sieve::{FAMILIAR, Sieve};
+use super::{Files, Recorder, judge_again, lines, view::View};
 use crate::model::*;
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 use proptest::prelude::*;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 /// A directory with one results file, which holds the log.
 struct OneFile<'a>(&'a [u8]);
@@ -62,6 +66,63 @@ proptest! {
         prop_assert_eq!(&verdict, &again);
         prop_assert_eq!(verdict, record(&stage, &log, usize::MAX).0);
     }
+}
+
+/// Every rule, in groups, each with its sieve.
+static SIEVES: LazyLock<Vec<(Vec<usize>, Sieve)>> = LazyLock::new(|| {
+    let all = &RULES.compiled().matchers;
+    let sieve = |group: &[usize]| Sieve::new(all, &group.iter().copied().collect()).unwrap();
+    (0..all.len()).collect_vec().chunks(6).map(|group| (group.to_vec(), sieve(group))).collect()
+});
+
+/// A line of an example, often with words before or after it that deny it or overrule a denial.
+fn doubtful_line() -> impl Strategy<Value = String> {
+    let known = examples().flat_map(|(_, example)| example.log.lines()).collect_vec();
+    let words =
+        ["", "", "", "no NaN found, ", " x = NaN", " in conftest.c", "warning: ", " -855 ", "checking x... ", ";"];
+    let words = proptest::sample::select(words.to_vec());
+    (words.clone(), proptest::sample::select(known), words)
+        .prop_map(|(a, line, b)| lines::clean_lines([a, line, b].concat().as_bytes()).remove(0))
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(2000))]
+
+    #[test]
+    fn a_line_that_is_vetoed_or_sieved_out_holds_no_finding(line in doubtful_line(), every in 1usize..9) {
+        let (all, line) = (&RULES.compiled().matchers, line.as_bytes());
+        let view = View { lines: vec![lines::Line { text: line.into(), boxed: None }], centre: 0, distance: vec![0], span: 0..0 };
+        let resting: FixedBitSet = (0..all.len()).step_by(every).collect();
+        for (group, sieve) in SIEVES.iter() {
+            let matching = group.iter().copied().filter(|rule| all[*rule].matches(line)).collect_vec();
+            for matcher in matching.iter().map(|rule| &all[*rule]).filter(|matcher| matcher.is_vetoed(line)) {
+                prop_assert!(matcher.read(&view).is_none(), "{}", matcher.rule.id);
+            }
+            let mut awake = matching.iter().take_while(|rule| !resting.contains(**rule));
+            prop_assert_eq!(sieve.dismisses(&resting, line), awake.all(|rule| all[*rule].is_vetoed(line)));
+        }
+    }
+}
+
+#[test]
+fn a_familiar_wording_is_a_finding_once_its_numbers_make_it_one() {
+    for (harmless, failure) in [("NaNs found: 0", "NaNs found: 3"), ("0 tests failed", "10 tests failed")] {
+        let log = format!("{}{failure}\n", format!("{harmless}\n").repeat(2 * FAMILIAR));
+        let found = |log: &str| record(&Stage::default(), log.as_bytes(), 4096).0.findings;
+        let expected = Finding { log_line: Some(2 * FAMILIAR as u64 + 1), ..found(failure).remove(0) };
+        assert_eq!(found(&log), [expected]);
+    }
+}
+
+#[test]
+fn a_resting_rule_keeps_its_lines_from_vaguer_ones() {
+    let rules =
+        "[{id: exact, match: 'lost cell', outcome: infra, once: true}, {id: vague, match: lost, outcome: infra}]";
+    let rules = super::RuleSet::new(&serde_saphyr::from_str::<Vec<Rule>>(rules).unwrap());
+    let mut scanner = super::Scanner::new(&rules, None);
+    scanner.feed(format!("{}lost face\n", "lost cell\n".repeat(2 * FAMILIAR)).as_bytes());
+    let found = scanner.finish().sightings.into_iter().map(|sighting| sighting.finding.log_line.unwrap());
+    assert_eq!(found.collect_vec(), [1, 2 * FAMILIAR as u64 + 1]);
 }
 
 #[test]

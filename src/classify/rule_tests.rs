@@ -1,8 +1,7 @@
 //! Holds every built-in rule to its examples, as written and as tools and terminals mangle them.
 
 use super::examples::{check_examples, findings};
-use super::matcher::Matcher;
-use super::ruleset::{BUILT_IN, RuleSet, check_rule, literals_of};
+use super::ruleset::{BUILT_IN, RuleSet, check_rule};
 use crate::model::{Example, Finding, Outcome, Rule};
 use itertools::Itertools;
 use std::sync::LazyLock;
@@ -63,12 +62,11 @@ fn no_rule_is_triggered_by_an_ordinary_log() {
         .collect::<String>()
         .replace('\'', "")
         .to_lowercase();
-    assert_none(BUILT_IN.rules.iter().flat_map(|rule| {
-        let literals = literals_of(&Matcher::new(rule.clone(), &BUILT_IN.terms)).unwrap_or_default();
-        let common = literals.into_iter().map(|literal| String::from_utf8(literal).unwrap());
+    assert_none(RULES.compiled().matchers.iter().flat_map(|matcher| {
+        let common = matcher.literals().unwrap().iter().map(|literal| str::from_utf8(literal).unwrap());
         common
             .filter(|literal| literal.len() < 3 || ordinary.contains(literal))
-            .map(|literal| format!("{}: `{literal}`", rule.id))
+            .map(|literal| format!("{}: `{literal}`", matcher.rule.id))
     }));
 }
 

@@ -1,11 +1,11 @@
 //! The built-in rules together with a user's own.
 
 use super::matcher::Matcher;
-use super::trigger::{Trigger, required_literals};
+use super::trigger::Trigger;
 use crate::model::{Rule, digest, digest_of};
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 macro_rules! rule_files {
     ($($name:literal),* $(,)?) => { &[$(include_str!(concat!("rules/", $name, ".yaml"))),*] };
@@ -42,6 +42,7 @@ const ENGINE: &[&str] = &[
     include_str!("matcher.rs"),
     include_str!("results/weigh.rs"),
     include_str!("scanner.rs"),
+    include_str!("sieve.rs"),
     include_str!("trigger.rs"),
     include_str!("verdict.rs"),
     include_str!("view.rs"),
@@ -79,7 +80,7 @@ pub struct RuleSet {
 }
 
 pub(super) struct Compiled {
-    pub matchers: Vec<Matcher>,
+    pub matchers: Vec<Arc<Matcher>>,
     pub trigger: Trigger,
 }
 
@@ -98,26 +99,26 @@ impl RuleSet {
 
     pub(super) fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| {
-            let kept = BUILT_IN.rules.iter().filter(|rule| self.own.iter().all(|own| own.id != rule.id));
-            let matchers: Vec<_> =
-                self.own.iter().chain(kept).map(|rule| Matcher::new(rule.clone(), &BUILT_IN.terms)).collect();
+            // Shared, so that a process prepares each built-in rule once, however many sets it makes.
+            static SHARED: LazyLock<Vec<Arc<Matcher>>> = LazyLock::new(|| BUILT_IN.rules.iter().map(matcher).collect());
+            let kept = SHARED.iter().filter(|shared| self.own.iter().all(|own| own.id != shared.rule.id));
+            let matchers: Vec<_> = self.own.iter().map(matcher).chain(kept.cloned()).collect();
             let literals = matchers.iter().enumerate().flat_map(|(index, matcher)| {
-                let own = literals_of(matcher).expect("rules are checked before use");
-                own.into_iter().map(move |literal| (literal, index))
+                let own = matcher.literals().expect("rules are checked before use");
+                own.iter().map(move |literal| (literal.as_slice(), index))
             });
-            Compiled { trigger: Trigger::new(&literals.collect::<Vec<_>>()), matchers }
+            Compiled { trigger: Trigger::new(literals), matchers }
         })
     }
 }
 
-pub(super) fn literals_of(matcher: &Matcher) -> Option<Vec<Vec<u8>>> {
-    let mut parser = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build();
-    required_literals(&parser.parse(&matcher.pattern.source).ok()?)
+fn matcher(rule: &Rule) -> Arc<Matcher> {
+    Arc::new(Matcher::new(rule.clone(), &BUILT_IN.terms))
 }
 
 /// Says what is wrong with a rule's patterns.
 pub fn check_rule(rule: &Rule) -> Result<(), String> {
-    let matcher = Matcher::new(rule.clone(), &BUILT_IN.terms);
+    let matcher = matcher(rule);
     for pattern in matcher.patterns() {
         pattern.compile().map_err(|error| {
             let text = error.to_string();
@@ -126,5 +127,5 @@ pub fn check_rule(rule: &Rule) -> Result<(), String> {
         })?;
     }
     let needs_text = || format!("`{}` needs some fixed ASCII text in each of its alternatives", rule.pattern);
-    literals_of(&matcher).map(drop).ok_or_else(needs_text)
+    matcher.literals().map(drop).ok_or_else(needs_text)
 }

@@ -1,13 +1,16 @@
 //! Streams a log past the rules, in bounded memory and linear time.
 
 use super::lines::{self, Line, MAX_ESCAPE, REACH};
-use super::matcher::Sighting;
-use super::ruleset::RuleSet;
+use super::matcher::{Matcher, Sighting};
+use super::ruleset::{Compiled, RuleSet};
+use super::sieve::Sieves;
 use super::view::{BYTES_AFTER, BYTES_BEFORE, MAX_AFTER, MAX_BEFORE, View};
-use crate::model::{Outcome, Rank, StageKind, Version};
+use crate::model::{Outcome, Rank, Rule, StageKind, Version};
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// How much new text is gathered before it is scanned.
 const BATCH: usize = 256 << 10;
@@ -40,11 +43,13 @@ struct Reader<'a> {
     counted: (u64, u64),
     unwrapped_until: u64,
     /// The offset of the current physical line, and the rules that it was shown to.
-    tried: (u64, Vec<usize>),
+    tried: (u64, FixedBitSet),
     /// The offset at which the last line that a rule took ends.
     taken_until: u64,
     /// For each rule, its distinct findings and its repeats.
     spent: HashMap<usize, (usize, usize)>,
+    resting: FixedBitSet,
+    sieves: Sieves,
     /// Rules whose next match, up to a line, belongs to an earlier finding.
     covered: HashMap<&'a str, u64>,
     signatures: HashSet<(usize, String)>,
@@ -68,9 +73,11 @@ impl<'a> Scanner<'a> {
             base: 0,
             counted: (0, 1),
             unwrapped_until: 0,
-            tried: (0, Vec::new()),
+            tried: (0, FixedBitSet::new()),
             taken_until: 0,
             spent: HashMap::new(),
+            resting: FixedBitSet::new(),
+            sieves: Sieves::default(),
             covered: HashMap::new(),
             signatures: HashSet::new(),
             sightings: Vec::new(),
@@ -125,23 +132,23 @@ impl<'a> Scanner<'a> {
         }
         lines::blank_escapes(&mut self.buffer[self.blanked..], blank_to - self.blanked);
         self.blanked = blank_to;
-        let trigger = &self.rules.compiled().trigger;
+        let Compiled { trigger, matchers } = self.rules.compiled();
         // Hits further on in a line that straddles the end belong with its first ones.
         let hits = trigger.hits(&self.buffer[..lines::line_at(&self.buffer, end).end], self.scanned);
         let mut hits = hits.into_iter().peekable();
-        let mut candidates = Vec::new();
+        let applicable: FixedBitSet = matchers.iter().positions(|matcher| self.reader.applies(&matcher.rule)).collect();
+        let mut candidates = FixedBitSet::with_capacity(matchers.len());
         while let Some(first) = hits.next_if(|hit| hit.at < end) {
             let line = lines::line_at(&self.buffer, first.at);
             // The far end of a huge line is seen again from a later hit, with its context.
             let reach = if line.end == first.at + REACH { first.at + REACH / 2 } else { line.end };
             candidates.clear();
-            candidates.extend(trigger.rules(first));
+            trigger.rules(first).iter().for_each(|rule| candidates.insert(*rule));
             while let Some(hit) = hits.next_if(|hit| hit.at < reach) {
-                candidates.extend(trigger.rules(hit));
+                trigger.rules(hit).iter().for_each(|rule| candidates.insert(*rule));
             }
-            candidates.sort_unstable();
-            candidates.dedup();
-            self.reader.read_line(self.rules, &self.buffer, line, &mut candidates);
+            candidates.intersect_with(&applicable);
+            self.reader.read_line(matchers, &self.buffer, line, &mut candidates);
         }
         self.scanned = end;
     }
@@ -157,8 +164,18 @@ impl<'a> Reader<'a> {
         self.counted.1
     }
 
-    fn read_line(&mut self, rules: &'a RuleSet, buffer: &[u8], line: Range<usize>, candidates: &mut Vec<usize>) {
-        let matchers = &rules.compiled().matchers;
+    fn applies(&self, rule: &Rule) -> bool {
+        let fits_kind = rule.kinds.is_empty() || self.kind.is_none_or(|kind| rule.kinds.contains(&kind));
+        fits_kind && rule.contradicts.as_ref().is_none_or(|module| self.proven.contains_key(module))
+    }
+
+    fn read_line(
+        &mut self,
+        matchers: &'a [Arc<Matcher>],
+        buffer: &[u8],
+        line: Range<usize>,
+        candidates: &mut FixedBitSet,
+    ) {
         let (start, end) = (self.base + line.start as u64, self.base + line.end as u64);
         if end <= self.taken_until {
             return;
@@ -167,21 +184,12 @@ impl<'a> Reader<'a> {
             self.tried.0 = start;
             self.tried.1.clear();
         }
-        candidates.retain(|index| {
-            let rule = &matchers[*index].rule;
-            let fits_kind = rule.kinds.is_empty() || self.kind.is_none_or(|kind| rule.kinds.contains(&kind));
-            let has_proof = rule.contradicts.as_ref().is_none_or(|module| self.proven.contains_key(module));
-            fits_kind && has_proof && !self.tried.1.contains(index)
-        });
-        let resting = |spent: &HashMap<usize, (usize, usize)>, index: &usize| {
-            let most = if matchers[*index].rule.once == Some(true) { 1 } else { FINDINGS_PER_RULE };
-            spent.get(index).is_some_and(|(found, repeats)| *found >= most || *repeats >= REPEATS_PER_RULE)
-        };
-        if candidates.iter().all(|index| resting(&self.spent, index)) {
+        candidates.difference_with(&self.tried.1);
+        if candidates.is_subset(&self.resting) {
             return;
         }
         if line.len() < REACH {
-            self.tried.1.extend(candidates.iter());
+            self.tried.1.union_with(candidates);
         }
 
         let clean = Line::clean(&buffer[line.clone()]);
@@ -193,20 +201,27 @@ impl<'a> Reader<'a> {
                 self.unwrapped_until = start + widest.reach() as u64;
             }
         }
-        let mut is_taken = false;
-        for &index in candidates.iter() {
+        let forms = unwrapped.iter().map(|view| view.text(view.centre)).chain([&*clean.text]);
+        let sieve = self.sieves.offer(matchers, candidates, &clean.text);
+        if sieve.is_some_and(|sieve| forms.clone().dedup().all(|text| sieve.dismisses(&self.resting, text))) {
+            return;
+        }
+        let matched_form = |index: usize| forms.clone().find(|text| matchers[index].matches(text));
+        let (mut is_taken, mut unasked) = (false, 0);
+        for index in candidates.ones() {
             let matcher = &matchers[index];
-            if is_taken && matcher.rule.outcome != Outcome::RuntimeNan {
+            let may_take = |index: &usize| !is_taken || matchers[*index].rule.outcome == Outcome::RuntimeNan;
+            if self.resting.contains(index) || !may_take(&index) {
                 continue;
             }
-            let joined = unwrapped.as_ref().filter(|view| matcher.matches(view.text(view.centre)));
-            if joined.is_none() && !matcher.matches(&clean.text) {
-                continue;
-            }
+            let Some(text) = matched_form(index).filter(|text| !matcher.is_vetoed(text)) else { continue };
             // A resting rule still keeps its lines from the vaguer rules after it.
-            if resting(&self.spent, &index) {
+            let resting = candidates.intersection(&self.resting).filter(|other| (unasked..index).contains(other));
+            if resting.filter(may_take).any(|other| matched_form(other).is_some()) {
                 return;
             }
+            unasked = index + 1;
+            let joined = unwrapped.as_ref().filter(|view| view.text(view.centre) == text);
             let physical = LazyCell::new(|| View::around(buffer, line.clone(), matcher.context()));
             let view = joined.unwrap_or_else(|| &physical);
             let Some(mut sighting) = matcher.read(view) else { continue };
@@ -216,6 +231,7 @@ impl<'a> Reader<'a> {
                 let versions = Version::leading(proven).zip(Version::leading(&seen));
                 if versions.is_none_or(|(proven, seen)| proven.agrees_with(&seen, 3)) {
                     if rule.revocable == Some(true) && self.spent.remove(&index).is_some() {
+                        self.resting.remove(index);
                         self.sightings.retain(|sighting| sighting.finding.rule.as_ref() != Some(&rule.id));
                         self.signatures.retain(|(other, _)| *other != index);
                     }
@@ -230,13 +246,13 @@ impl<'a> Reader<'a> {
             let until = number.saturating_add_signed((reach.unwrap_or(&0) - view.distance[view.centre]) as i64);
             self.covered.extend(rule.covers.iter().map(|id| (id.as_str(), until)));
             // A line that a later rule would count at exit status 0 counts then, whichever rule names it.
-            let counts_anyway = |other: &usize| {
-                matchers[*other].rule.passing == Some(true) && matchers[*other].matches(view.text(view.centre))
+            let counts_anyway = |other: usize| {
+                matchers[other].rule.passing == Some(true) && matchers[other].matches(view.text(view.centre))
             };
             sighting.passing |=
-                sighting.finding.outcome == Outcome::OutOfMemory && candidates.iter().any(counts_anyway);
+                sighting.finding.outcome == Outcome::OutOfMemory && candidates.ones().any(counts_anyway);
             if !covered && sighting.finding.outcome != Outcome::Pass {
-                self.record(index, sighting, || widest.span.clone());
+                self.record(index, rule, sighting, || widest.span.clone());
             }
             if rule.contradicts.is_none() {
                 let continued = view.distance.get(view.centre + 1).map_or(0, |next| next - 1);
@@ -251,9 +267,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn record(&mut self, rule: usize, sighting: Sighting, span: impl FnOnce() -> Range<usize>) {
-        let (found, repeats) = self.spent.entry(rule).or_default();
-        if self.signatures.insert((rule, sighting.finding.signature.clone())) {
+    fn record(&mut self, index: usize, rule: &Rule, sighting: Sighting, span: impl FnOnce() -> Range<usize>) {
+        let (found, repeats) = self.spent.entry(index).or_default();
+        if self.signatures.insert((index, sighting.finding.signature.clone())) {
             *found += 1;
             self.sightings.push(sighting);
             let span = span();
@@ -261,5 +277,8 @@ impl<'a> Reader<'a> {
         } else {
             *repeats += 1;
         }
+        let most = if rule.once == Some(true) { 1 } else { FINDINGS_PER_RULE };
+        self.resting.grow(index + 1);
+        self.resting.set(index, *found >= most || *repeats >= REPEATS_PER_RULE);
     }
 }

@@ -18,7 +18,7 @@ fn visible(byte: u8) -> bool {
     byte.is_ascii_graphic() && !matches!(byte, b'\'' | b'"')
 }
 
-type Literals = Vec<Vec<u8>>;
+pub type Literals = Vec<Vec<u8>>;
 
 /// Literals of which every match of the pattern holds one; `None` if there is no such set.
 pub fn required_literals(pattern: &Hir) -> Option<Literals> {
@@ -120,7 +120,7 @@ pub struct Hit {
 
 impl Trigger {
     /// `literals` pairs each literal with the index of its rule.
-    pub fn new(literals: &[(Vec<u8>, usize)]) -> Trigger {
+    pub fn new<'a>(literals: impl IntoIterator<Item = (&'a [u8], usize)>) -> Trigger {
         let mut columns = [0; 256];
         for (column, byte) in (1..).zip((0..128).filter(|b| visible(*b) && !b.is_ascii_uppercase())) {
             columns[usize::from(byte)] = column;
@@ -139,7 +139,7 @@ impl Trigger {
                     child
                 })
             });
-            nodes[end].1.push(*rule);
+            nodes[end].1.push(rule);
         }
 
         // Breadth first, each node starts as a copy of its longest proper suffix, and adds its children.
@@ -184,24 +184,23 @@ impl Trigger {
         let starts: [usize; LANES] = std::array::from_fn(|lane| from + lane * length);
         let lanes = starts.map(|start| &text[start..start + length]);
         let mut states = starts.map(|start| self.state_at(text, start));
-        let mut hits = Vec::new();
-        let mut note = |at: usize, state: u32| {
+        let mut hits: [Vec<Hit>; LANES] = Default::default();
+        let mut note = |lane: usize, at: usize, state: u32| {
             if state >= self.first_hit && visible(text[at]) {
-                hits.push(Hit { at, state });
+                hits[lane].push(Hit { at, state });
             }
         };
         let mut i = 0;
         while i < length {
             i = self.run_to_hit(lanes, &mut states, i);
-            (0..LANES).for_each(|lane| note(starts[lane] + i - 1, states[lane]));
+            (0..LANES).for_each(|lane| note(lane, starts[lane] + i - 1, states[lane]));
         }
         let mut state = states[LANES - 1];
         for (at, byte) in text.iter().enumerate().skip(from + LANES * length) {
             state = self.step(state, *byte);
-            note(at, state);
+            note(LANES - 1, at, state);
         }
-        hits.sort_by_key(|hit| hit.at);
-        hits
+        hits.concat()
     }
 
     /// Steps every lane from `i` until one has a hit or the lanes end; gives the next index.
@@ -244,7 +243,7 @@ mod tests {
 
         #[test]
         fn the_automaton_finds_what_a_plain_search_does(words in proptest::collection::vec("[abc]{1,4}", 1..6), text in "[abc]{0,40}") {
-            let trigger = Trigger::new(&words.iter().map(|word| word.clone().into_bytes()).zip(0..).collect::<Vec<_>>());
+            let trigger = Trigger::new(words.iter().map(String::as_bytes).zip(0..));
             let hits = trigger.hits(text.as_bytes(), 0);
             let mut found: Vec<_> = hits.iter().flat_map(|hit| trigger.rules(*hit).iter().map(|rule| (hit.at, *rule))).collect();
             found.sort_unstable();
@@ -255,7 +254,7 @@ mod tests {
 
     #[test]
     fn a_literal_is_found_across_a_wrap_in_any_lane() {
-        let trigger = Trigger::new(&[(b"stackdump".to_vec(), 7)]);
+        let trigger = Trigger::new([(&b"stackdump"[..], 7)]);
         for lead in 0..80 {
             let text = format!("{}Stack du │\n│ mp: {}", "x".repeat(lead), "y".repeat(80 - lead));
             let hits = trigger.hits(text.as_bytes(), 0);

@@ -3,7 +3,7 @@
 use super::lines::{self, Line, width};
 use itertools::Itertools;
 use regex::bytes::Regex;
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+use std::{ops::Range, sync::LazyLock};
 
 /// The most context that a rule can ask for, in lines.
 pub const MAX_BEFORE: usize = 60;
@@ -59,7 +59,7 @@ impl<'a> View<'a> {
         for (i, line) in self.lines.iter().enumerate() {
             let inside = block.start < i && i < block.end;
             match inside.then(|| wrap.glue(self.text(i - 1), &line.text)).flatten().zip(joined.lines.last_mut()) {
-                Some((glue, last)) => last.text = Cow::Owned([&last.text, glue, &line.text].concat()),
+                Some((glue, last)) => last.text.to_mut().extend(glue.iter().chain(&*line.text)),
                 None => {
                     joined.lines.push(line.clone());
                     joined.distance.push(self.distance[i]);
@@ -76,7 +76,8 @@ impl<'a> View<'a> {
     fn block(&self) -> Range<usize> {
         let boxed = self.lines[self.centre].boxed.is_some();
         let foreign = |line: &Line| {
-            let border = ["╭", "╰", "┌", "└"].iter().any(|corner| line.text.starts_with(corner.as_bytes()));
+            let border = line.text.first().is_some_and(|first| !first.is_ascii())
+                && ["╭", "╰", "┌", "└"].iter().any(|corner| line.text.starts_with(corner.as_bytes()));
             border || line.boxed.is_some() != boxed || line.text.len() >= WIDTHS.end
         };
         let start = self.lines[..self.centre].iter().rposition(foreign).map_or(0, |i| i + 1);
@@ -116,7 +117,7 @@ impl Wrap {
         let broken =
             lines.iter().map(|line| &*line.text).tuple_windows().filter(|(line, next)| overflows(line, next, limit));
         // Lines that start alike are one message over again, and the sides of a banner are no break.
-        for (line, next) in broken.unique_by(|(line, _)| &line[..line.len().min(6)]) {
+        for (line, next) in broken.dedup_by(|a, b| start(a.0) == start(b.0)).unique_by(|(line, _)| start(line)) {
             if !opens(line, next, false) && !is_banner(line) {
                 match (width(line) == limit, line.contains(&b' ')) {
                     (true, true) => cut_prose += 1,
@@ -151,6 +152,10 @@ impl Wrap {
 fn overflows(line: &[u8], next: &[u8], limit: usize) -> bool {
     let word = next.split(|b| *b == b' ').next().unwrap_or_default();
     !line.is_empty() && width(line) + 1 + width(word) > limit
+}
+
+fn start(line: &[u8]) -> &[u8] {
+    &line[..line.len().min(6)]
 }
 
 fn is_banner(line: &[u8]) -> bool {
