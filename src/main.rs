@@ -6,6 +6,7 @@ mod classify;
 mod cli;
 mod compare;
 mod daemon;
+mod dashboard;
 mod host;
 mod init;
 mod investigate;

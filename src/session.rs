@@ -18,11 +18,17 @@ pub struct Session {
     /// The pools that the command wants; `None` if any will do.
     pools: Option<Pools>,
     link: Option<(Client, Hello)>,
+    only_reads: bool,
 }
 
 impl Session {
     pub fn new(state: StateDir, pools: Option<Pools>) -> Session {
-        Session { state, pools, link: None }
+        Session { state, pools, link: None, only_reads: false }
+    }
+
+    /// One whose token cannot start or change anything.
+    pub fn reading(state: StateDir) -> Session {
+        Session { only_reads: true, ..Session::new(state, None) }
     }
 
     pub fn has_results(&self) -> bool {
@@ -82,6 +88,7 @@ impl Session {
                 continue;
             };
             let client = Client::new(&self.state, &owner)?;
+            let client = if self.only_reads { client.reading() } else { client };
             match client.hello() {
                 Ok(hello) if self.will_do(&client, &hello)? => return Ok((client, hello)),
                 Ok(_) => std::thread::sleep(Duration::from_millis(10)),

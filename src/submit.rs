@@ -159,6 +159,7 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
         }
         notes = notes.into_iter().chain(fixer.notes).unique().collect();
     }
+    let notify = if choices.trial.is_some() { Vec::new() } else { matrix.notify.clone() };
     let submission = Submission {
         matrix: matrix_name(matrix),
         trial: choices.trial.is_some(),
@@ -166,7 +167,7 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
         inputs,
         cells,
         env,
-        notify: Vec::new(),
+        notify,
     };
     Ok(Prepared { submission, notes })
 }

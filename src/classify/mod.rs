@@ -8,6 +8,7 @@
 mod capped;
 mod captures;
 mod examples;
+mod excerpt;
 mod lines;
 mod matcher;
 mod novelty;
@@ -26,6 +27,7 @@ mod view;
 
 pub use capped::kept_since;
 pub use examples::check_examples;
+pub use excerpt::excerpt;
 pub use novelty::new_lines;
 pub use recorder::{Recorder, failed_load, judge_again};
 pub use results::Files;

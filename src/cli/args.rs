@@ -116,6 +116,14 @@ pub enum Command {
     /// One step of `repro`, inside a job
     #[command(hide = true)]
     Errand { step: crate::investigate::Step, dir: PathBuf, files: Vec<PathBuf> },
+    /// Serve the dashboard on this host's loopback, and say how to reach it
+    Dashboard {
+        /// The port to listen on [default: one that stays the same for this state]
+        #[arg(long)]
+        port: Option<u16>,
+    },
+    /// Write a sweep's report in a form to publish
+    Report(Report),
     /// Classify any log; `-` is standard input
     Classify {
         log: PathBuf,
@@ -200,6 +208,40 @@ pub struct Run {
     /// Print the sweep's number and return, leaving it to run
     #[arg(long)]
     pub detach: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// For a GitHub issue
+    Markdown,
+    /// A test case for each cell
+    Junit,
+    /// A row for each cell
+    Csv,
+    /// A feed of the last sweeps
+    Atom,
+    /// The dashboard's pages as a static site
+    Html,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// For atom and html, only its matrix is covered, up to it [default: the latest; for those, every matrix]
+    pub sweep: Option<String>,
+    #[arg(long, value_enum, default_value_t = Format::Markdown)]
+    pub format: Format,
+    /// The file to write, or for html the directory [default: standard output]
+    #[arg(long, value_name = "PATH", required_if_eq("format", "html"))]
+    pub out: Option<PathBuf>,
+    /// For atom and html: how many sweeps of each matrix
+    #[arg(long, default_value_t = 14, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub last: u32,
+    /// For html: publish whole logs too
+    #[arg(long)]
+    pub with_logs: bool,
+    /// For html: publish the variables that steer the toolchain too
+    #[arg(long)]
+    pub with_env: bool,
 }
 
 /// The failure that an investigation starts from.

@@ -3,7 +3,7 @@
 use super::args::{Cli, Command};
 use super::exit::Exit;
 use super::output::{Output, note};
-use super::{doctor, inspect, investigate, operate, sweep};
+use super::{doctor, inspect, investigate, operate, publish, sweep};
 use crate::host::StateDir;
 use crate::model::{AllocationId, refuse};
 use crate::session::Session;
@@ -61,6 +61,8 @@ fn run(Cli { state, json, command }: Cli) -> Result<Exit> {
         Command::Repro(repro) => investigate::repro(state()?, repro, out),
         Command::Errand { step, dir, files } => crate::investigate::errand(step, &dir, &files)
             .map(|is_done| if is_done { Exit::Fine } else { Exit::Failed }),
+        Command::Dashboard { port } => publish::dashboard(state()?, port, out),
+        Command::Report(report) => publish::report(reader()?, &report, out),
         Command::Classify { log, exit, kind, matrix } => inspect::classify(&log, exit, kind, matrix.as_deref(), out),
         Command::Serve(serve) => operate::serve(state()?, serve),
         Command::Agent { check: true, .. } => doctor::check_from_here(&state()?),

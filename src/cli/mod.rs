@@ -8,6 +8,7 @@ mod inspect;
 mod investigate;
 mod operate;
 mod output;
+mod publish;
 mod setup;
 mod sweep;
 mod watch;

@@ -90,6 +90,7 @@ impl Core {
             cells: seen.len(),
             results: seen.iter().map(|sighting| sighting.times).sum(),
             known_entry: extent.known_entry(&covered, ticket.as_deref()),
+            affected: with.iter().take(100).map(|axes| (*axes).clone()).collect(),
             versions: extent.versions,
             sweep: *sweep,
             cell: *cell,

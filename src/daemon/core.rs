@@ -30,6 +30,7 @@ pub struct Shared {
     /// The agents that have renewed their leases since the engine last looked.
     pub heard: Mutex<Vec<AgentId>>,
     pub schedules: Mutex<Vec<ScheduleStatus>>,
+    pub post: super::post::Post,
     /// Touched when a sweep may have come to rest.
     pub stirred: watch::Sender<()>,
 }
@@ -171,7 +172,9 @@ impl Core {
         let is_tidy = !self.scheduler.has_allocations() && self.janitor.is_idle();
         // Slurm may be down, or a sweep waiting for `serve`: neither needs a daemon that nobody asked for.
         let has_waited = self.shared.called.lock().unwrap().elapsed() > 20 * LINGER;
-        (self.is_yielding || self.is_unwanted()) && (is_tidy || has_waited || !self.live.is_empty())
+        let post = &self.shared.post;
+        let has_post = !self.is_yielding && (post.is_busy() || post.retries_soon());
+        (self.is_yielding || self.is_unwanted()) && !has_post && (is_tidy || has_waited || !self.live.is_empty())
     }
 
     /// How long the engine may sleep.
@@ -227,7 +230,9 @@ impl Core {
             }
             Effect::SweepEnded { sweep, state } => {
                 self.store.end_sweep(*sweep, *state, Timestamp::now())?;
-                self.live.remove(sweep);
+                if self.live.remove(sweep).is_some_and(|live| !live.inputs.is_probe) {
+                    self.store.add_event(*sweep)?;
+                }
             }
             Effect::Left { agent, .. } => self.store.remove_agent(agent.id)?,
             Effect::Abandoned(_)
@@ -259,6 +264,9 @@ impl Core {
             Effect::SweepEnded { sweep, state } => {
                 tracing::info!("sweep {sweep} is {state}");
                 let _ = std::fs::remove_file(self.state.environment(sweep));
+                if self.state.outbox().join(sweep.to_string()).exists() {
+                    self.shared.post.call();
+                }
                 self.tidy_after(sweep)
                     .unwrap_or_else(|error| tracing::warn!("cannot tidy up after sweep {sweep}: {error:#}"));
                 self.shared.stirred.send_replace(());

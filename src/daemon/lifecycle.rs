@@ -185,6 +185,7 @@ fn own(
         bells: Mutex::default(),
         heard: Mutex::default(),
         schedules: Mutex::default(),
+        post: Default::default(),
         stirred: Default::default(),
     });
     let mut core = Core::new(state.clone(), shared.clone(), tenure.clone(), store, launcher, workdirs);
@@ -194,7 +195,7 @@ fn own(
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).context("cannot listen")?;
     let tls = server::acceptor(&secrets)?;
     let router = api::router(Api { core: handle.clone(), shared: shared.clone(), secrets: Arc::new(secrets) });
-    std::thread::spawn(move || runtime.block_on(server::accept(listener, tls, router)));
+    std::thread::spawn(move || runtime.block_on(server::accept(listener, Some(tls), router)));
 
     let (beating, deposed) = (tenure.clone(), handle.clone());
     std::thread::spawn(move || {
@@ -204,6 +205,8 @@ fn own(
     let (mut signals, signalled) = (signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])?, handle.clone());
     // It outlives the terminal that it was started from.
     std::thread::spawn(move || signals.forever().filter(|signal| *signal != SIGHUP).for_each(|_| signalled.exit()));
+    let postal = (state.clone(), shared.clone(), handle.clone());
+    std::thread::spawn(move || super::post::run(&postal.0, &postal.1, &postal.2));
     if let Some(dir) = options.matrices.clone() {
         let nightly = Nightly { dir, state, shared: shared.clone(), core: handle };
         std::thread::spawn(move || nightly.run());

@@ -3,7 +3,7 @@
 use super::agents::Peek;
 use super::core::Core;
 use crate::model::*;
-use crate::protocol::{LATEST, LogEntry, LogIndex, LogPiece, LogQuery};
+use crate::protocol::{LATEST, LogPiece, LogQuery};
 use crate::store::Toolchains;
 use anyhow::Result;
 use itertools::Itertools;
@@ -137,6 +137,13 @@ impl Core {
                 (job.cell, job.run, job.stage, job.shard) == (query.cell, query.run, query.stage, query.shard)
             })
             .map(|(attempt, _, agent)| (attempt, agent.id))
+    }
+
+    pub fn first_finding(&self, which: &str, job: LogQuery) -> Result<Option<Finding>> {
+        let sweep = self.find_sweep(which)?;
+        let cell = self.store.cell(sweep.id, self.find_cell(&sweep, &job.cell.to_string())?, &mut Toolchains::new())?;
+        let own = cell.runs().flatten().find(|own| (own.run, own.stage, own.shard) == (job.run, job.stage, job.shard));
+        Ok(own.and_then(|own| own.findings().next()).cloned())
     }
 
     /// `None` while the job is running.

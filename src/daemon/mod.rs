@@ -16,7 +16,9 @@ mod launcher;
 mod lifecycle;
 mod lookup;
 mod nightly;
+mod overview;
 mod patrol;
+mod post;
 mod progress;
 mod prune;
 mod reports;
@@ -24,4 +26,6 @@ mod reruns;
 mod server;
 mod sweeps;
 
+pub use api::Admitted;
 pub use lifecycle::{Options, await_succession, serve};
+pub use server::accept;

@@ -62,7 +62,7 @@ impl Nightly {
                     && file.canonicalize().ok() != self.shared.hello.pools.file
             };
             let files: Vec<_> = host::entries(&self.dir).into_iter().filter(is_matrix).collect();
-            entries.retain(|file, _| files.contains(file));
+            let gone: Vec<_> = entries.extract_if(.., |file, _| !files.contains(file)).collect();
             for file in files {
                 let is_due = |entry: &Entry| {
                     entry.retry.map_or(entry.status.next.is_some_and(|next| next <= Timestamp::now()), |retry| {
@@ -72,6 +72,12 @@ impl Nightly {
                 if entries.get(&file).is_none_or(|entry| entry.stamp != stamp(&file) || is_due(entry)) {
                     let entry = self.visit(&file, &entries);
                     entries.insert(file, entry);
+                }
+            }
+            // Whoever removes a matrix expects no more sweeps of it; a directory that cannot be read is a fault.
+            for name in gone.into_iter().filter_map(|(_, entry)| entry.status.matrix).filter(|_| self.dir.is_dir()) {
+                if entries.values().all(|entry| entry.status.matrix.as_ref() != Some(&name)) {
+                    self.core.write(move |core| core.store.set_due(&name, None, None));
                 }
             }
             *self.shared.schedules.lock().unwrap() = entries.values().map(|entry| entry.status.clone()).collect();
@@ -112,7 +118,9 @@ impl Nightly {
             bail!("{} is scheduled under the name `{name}` too", other.display());
         }
         status.matrix = Some(name.clone());
-        let Some(schedule) = &matrix.schedule else { return Ok(()) };
+        let Some(schedule) = &matrix.schedule else {
+            return self.core.write(move |core| core.store.set_due(&name, None, None)).wait();
+        };
         status.next = schedule.next_after(now);
 
         let key = name.clone();
@@ -122,7 +130,6 @@ impl Nightly {
             .wait()?;
         let is_due = fired.and_then(|fired| schedule.next_after(fired)).is_some_and(|due| due <= now);
         let submission = match last.filter(|last| last.state == SweepState::Running) {
-            _ if !is_due && fired.is_some() => return Ok(()),
             _ if !is_due => None,
             Some(last) => {
                 status.problem =
@@ -134,10 +141,17 @@ impl Nightly {
                     .submission,
             ),
         };
+        let (next, skipped, is_served) = (status.next, status.problem.clone(), is_due || fired.is_none());
         // In one transaction, so that a crash neither loses the sweep nor doubles it.
         let stored = self.core.write(move |core| {
             submission.map(|submission| core.submit(submission)).transpose()?;
-            core.store.set_fired(&name, now)
+            match core.store.due(&name)? {
+                (due, _) if skipped.is_some() => core.store.set_due(&name, due, skipped.as_deref())?,
+                // A sweep that was skipped stays missed until the next one starts.
+                (_, Some(_)) if !is_due => {}
+                _ => core.store.set_due(&name, next, None)?,
+            }
+            if is_served { core.store.set_fired(&name, now) } else { Ok(()) }
         });
         stored.wait()
     }

@@ -47,7 +47,8 @@ impl Core {
         // An agent that is cut off, or a janitor with other sweeps' work, must not keep a command for long.
         let has_waited = sweep.ended.is_some_and(|ended| jiff::Timestamp::now().duration_since(ended).as_secs() >= 5);
         sweep.state != SweepState::Running
-            && (has_waited || !self.scheduler.is_live(sweep.id) && self.janitor.is_idle())
+            && (has_waited
+                || !self.scheduler.is_live(sweep.id) && self.janitor.is_idle() && !self.shared.post.is_busy())
     }
 
     pub fn progress(&self, which: &str, cursor: usize) -> Result<Progress> {
@@ -101,6 +102,7 @@ impl Core {
                 .map(|(node, pool, why)| SetAside { node: node.into(), pool: pool.into(), reason: why.into() })
                 .collect(),
             schedules: self.shared.schedules.lock().unwrap().clone(),
+            undelivered: self.shared.post.undelivered(),
             trouble: self.trouble.clone(),
         })
     }

@@ -4,7 +4,7 @@ use super::baselines::{Reader, Stored};
 use super::core::Core;
 use crate::compare::{self, Relatives};
 use crate::model::*;
-use crate::protocol::{CellPage, ReportQuery};
+use crate::protocol::ReportQuery;
 use crate::store::{Baseline, Located, Store, Toolchains};
 use anyhow::Result;
 use itertools::Itertools;
@@ -213,7 +213,7 @@ impl Core {
             let (passed, failed) = (with(|outcome| outcome == Outcome::Pass), with(Outcome::is_failure));
             sweep.counts = Counts { cells: cells.len(), passed, failed, inconclusive: cells.len() - passed - failed };
         }
-        Ok(Report {
+        let report = Report {
             waiting: self.why_waiting(&sweep),
             tried: inputs.tried.clone(),
             bugs: compare::bugs(sweep.id, &inputs, &cells, query.blame != Some(false)),
@@ -222,7 +222,13 @@ impl Core {
             cells,
             removed,
             sweep,
-        })
+        };
+        let is_standard = matches!(basis, Basis::History) && query.blame != Some(false);
+        if is_standard && matches!(self.store.event(report.sweep.id)?, Some((_, _, None))) {
+            // It is only a saving, so a full disk does not matter.
+            let _ = self.store.set_digest(report.sweep.id, &Digest::of(&report));
+        }
+        Ok(report)
     }
 
     pub fn cell_page(&self, which: &str, cell: &str) -> Result<CellPage> {

@@ -1,4 +1,4 @@
-//! Accepts TLS connections for the API, within bounds that a stranger cannot use up.
+//! Accepts connections for the API and for the dashboard, within bounds that a stranger cannot use up.
 
 use super::api::Admitted;
 use crate::protocol::Secrets;
@@ -35,7 +35,7 @@ fn room() -> usize {
     wanted.saturating_sub(128).max(16) as usize
 }
 
-pub async fn accept(listener: tokio::net::TcpListener, tls: tokio_rustls::TlsAcceptor, router: axum::Router) {
+pub async fn accept(listener: tokio::net::TcpListener, tls: Option<tokio_rustls::TlsAcceptor>, router: axum::Router) {
     let room = room();
     let (places, mut strangers) = (Arc::new(Semaphore::new(room)), VecDeque::<(AbortHandle, Arc<AtomicBool>)>::new());
     while let Ok(place) = places.clone().acquire_owned().await {
@@ -54,7 +54,10 @@ pub async fn accept(listener: tokio::net::TcpListener, tls: tokio_rustls::TlsAcc
         let conversation = async move {
             let mut http = hyper::server::conn::http1::Builder::new();
             http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(64 << 10);
-            http.serve_connection(TokioIo::new(tls.accept(stream).await.ok()?), service).await.ok()
+            match tls {
+                Some(tls) => http.serve_connection(TokioIo::new(tls.accept(stream).await.ok()?), service).await.ok(),
+                None => http.serve_connection(TokioIo::new(stream), service).await.ok(),
+            }
         };
         let doorman = async move {
             if tokio::time::timeout(PATIENCE, admitted.notified()).await.is_ok() {

@@ -79,10 +79,11 @@ impl Core {
 
     pub fn submit(
         &mut self,
-        Submission { matrix, trial, partial, inputs, cells, env, .. }: Submission,
+        Submission { matrix, trial, partial, inputs, cells, env, notify }: Submission,
     ) -> Result<Sweep> {
         let name = self.name_for(&matrix)?;
         let sweep = self.start(name.clone(), (trial, partial), inputs, &cells, &env)?;
+        self.address(sweep.id, notify, &env, &matrix.file)?;
         if self.store.file_of(&name)?.is_none_or(|file| !Path::new(&file).exists()) {
             self.store.set_file_of(&name, &matrix.file.to_string_lossy())?;
         }

@@ -59,6 +59,11 @@ impl StateDir {
         self.environments().join(sweep.to_string())
     }
 
+    /// Notifications that have not gone out yet.
+    pub fn outbox(&self) -> PathBuf {
+        self.0.join("outbox")
+    }
+
     pub fn sources(&self) -> PathBuf {
         self.0.join("sources")
     }

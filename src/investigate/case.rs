@@ -2,7 +2,7 @@
 
 use crate::host;
 use crate::model::*;
-use crate::protocol::{CellPage, MatrixName, ProgressQuery, ReportQuery, Submission};
+use crate::protocol::{MatrixName, ProgressQuery, ReportQuery, Submission};
 use crate::session::Session;
 use crate::source::Fixer;
 use anyhow::{Result, bail};

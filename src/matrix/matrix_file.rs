@@ -6,7 +6,7 @@ use super::schedule::Schedule;
 use super::stages;
 use super::variables::{Scope, variable_name};
 use super::yaml::{Document, Key, Node};
-use crate::model::{BadInput, Env, Known, Layer, ModuleCommand, Outcome, Rule, Selector, Source, Spec};
+use crate::model::{BadInput, Env, Known, Layer, ModuleCommand, Outcome, Recipient, Rule, Selector, Source, Spec};
 use std::path::Path;
 
 /// Says what is wrong with a user's log rule.
@@ -18,6 +18,8 @@ pub struct Matrix {
     pub named: bool,
     pub schedule: Option<Schedule>,
     pub spec: Spec,
+    /// It is no part of the spec, which is stored and shown, since a webhook's address is a secret.
+    pub notify: Vec<Recipient>,
     pub(super) grid: Grid,
     pub(super) document: Document,
 }
@@ -48,17 +50,23 @@ impl Matrix {
     }
 
     pub(super) fn from_document(document: Document, env: &Env, check: RuleCheck) -> Result<Matrix, BadInput> {
-        let (name, schedule, spec, grid) = document.read(|root| {
+        let (name, schedule, spec, notify, grid) = document.read(|root| {
             let top = root.fields("a matrix", &KEYS)?;
             let mut grid = Grid::read(top.required("axes")?)?;
             grid.include = top.list("include", |node| grid.whole_cell(node))?;
             grid.exclude = top.list("exclude", |node| Exclusion::read(node, &grid))?;
             let schedule = top.optional("schedule", |node| Schedule::read(node, top.get("timezone")))?;
             let spec = Reader::new(&document, &grid, &top, env).spec(&top, check)?;
-            Ok((top.optional("name", matrix_name)?, schedule, spec, grid))
+            Ok((
+                top.optional("name", matrix_name)?,
+                schedule,
+                spec,
+                top.list("notify", |node| super::notify::recipient(node, env))?,
+                grid,
+            ))
         })?;
         let stem = document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Matrix { named: name.is_some(), name: name.unwrap_or(stem), schedule, spec, grid, document })
+        Ok(Matrix { named: name.is_some(), name: name.unwrap_or(stem), schedule, spec, notify, grid, document })
     }
 
     pub fn path(&self) -> &Path {

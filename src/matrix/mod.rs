@@ -5,6 +5,7 @@ mod expansion;
 mod fields;
 mod grid;
 mod matrix_file;
+mod notify;
 mod schedule;
 mod stages;
 #[cfg(test)]

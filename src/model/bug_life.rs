@@ -37,6 +37,8 @@ pub struct Haunt {
     /// The cells that have shown it, and how many results that makes.
     pub cells: usize,
     pub results: usize,
+    /// Those cells, the last seen first; at most a hundred.
+    pub affected: Vec<Axes>,
     pub versions: Vec<Versions>,
     /// Its last sighting.
     pub sweep: SweepId,

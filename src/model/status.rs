@@ -29,6 +29,7 @@ pub struct Status {
     pub allocations: Vec<AllocationStatus>,
     pub set_aside: Vec<SetAside>,
     pub schedules: Vec<ScheduleStatus>,
+    pub undelivered: Vec<super::Undelivered>,
     /// Why results cannot be stored just now.
     pub trouble: Option<String>,
 }

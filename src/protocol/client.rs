@@ -34,6 +34,7 @@ pub struct Client {
     http: reqwest::blocking::Client,
     url: Url,
     token: String,
+    read_token: String,
 }
 
 impl Client {
@@ -50,7 +51,12 @@ impl Client {
             .no_proxy()
             .connect_timeout(Duration::from_secs(8));
         let http = http.timeout(Duration::from_secs(600)).pool_idle_timeout(Duration::from_secs(5)).build()?;
-        Ok(Client { http, url: owner.url().parse()?, token: secrets.token })
+        Ok(Client { http, url: owner.url().parse()?, token: secrets.token, read_token: secrets.read_token })
+    }
+
+    /// The same client with a token that can only read.
+    pub fn reading(self) -> Client {
+        Client { token: self.read_token.clone(), ..self }
     }
 
     fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
@@ -140,6 +146,33 @@ impl Client {
         answer(self.get(&["cells", matrix]))
     }
 
+    pub fn overview(&self) -> Call<Overview> {
+        answer(self.get(&["overview"]))
+    }
+
+    pub fn event_of(&self, sweep: SweepId) -> Call<Option<Event>> {
+        answer(self.get(&["sweeps", &sweep.to_string(), "event"]))
+    }
+
+    pub fn excerpt(&self, sweep: SweepId, job: &LogQuery, window: Window) -> Call<Excerpt> {
+        answer(self.get(&["sweeps", &sweep.to_string(), "excerpt"]).query(job).query(&window))
+    }
+
+    /// The answer to a GET as it comes, whatever its status. `target` is a path and its query.
+    pub fn forward(&self, target: &str, last_event: Option<&str>) -> Call<reqwest::blocking::Response> {
+        let ((path, query), mut url) = (target.split_once('?').unwrap_or((target, "")), self.url.clone());
+        url.set_path(path);
+        url.set_query(Some(query));
+        let request =
+            last_event.into_iter().fold(self.http.get(url), |request, id| request.header("Last-Event-ID", id));
+        match request.bearer_auth(&self.token).send().map_err(broken)? {
+            closing if closing.status() == StatusCode::SERVICE_UNAVAILABLE => {
+                Err(CallError::Unreachable("it is exiting".into()))
+            }
+            response => Ok(response),
+        }
+    }
+
     pub fn prune(&self) -> Call<Pruned> {
         answer(self.post(&["prune"], &()))
     }
@@ -167,12 +200,13 @@ impl Client {
     }
 }
 
+fn broken(error: reqwest::Error) -> CallError {
+    let connecting = error.is_connect();
+    let cause = anyhow::Error::from(error).root_cause().to_string();
+    if connecting { CallError::Unreachable(cause) } else { CallError::Cut(cause) }
+}
+
 fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Call<T> {
-    let broken = |error: reqwest::Error| {
-        let connecting = error.is_connect();
-        let cause = anyhow::Error::from(error).root_cause().to_string();
-        if connecting { CallError::Unreachable(cause) } else { CallError::Cut(cause) }
-    };
     let response = request.send().map_err(broken)?;
     let (status, body) = (response.status(), response.bytes().map_err(broken)?);
     let problem = || {

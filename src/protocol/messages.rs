@@ -51,16 +51,6 @@ pub struct ReportQuery {
     pub blame: Option<bool>,
 }
 
-/// One cell of a sweep, with its past.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct CellPage {
-    pub sweep: Sweep,
-    pub cell: CellReport,
-    /// The newest first, from later sweeps too.
-    pub history: Vec<Past>,
-    pub logs: LogIndex,
-}
-
 /// The cells whose results a bisection wants, and the tests that its bug fails.
 #[derive(Serialize, Deserialize)]
 pub struct Recall {
@@ -113,31 +103,6 @@ pub struct Progress {
     pub over: bool,
 }
 
-/// The jobs of a cell that have a log.
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct LogIndex {
-    pub sweep: SweepId,
-    pub cell: CellId,
-    pub restart: u32,
-    /// The run that gives the cell its outcome.
-    pub run: u32,
-    /// No more jobs will come.
-    pub complete: bool,
-    /// What floe's own checks found, which the log does not show.
-    pub fault: Option<String>,
-    pub jobs: Vec<LogEntry>,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct LogEntry {
-    pub name: String,
-    pub stage: u32,
-    pub shard: u32,
-    pub shards: u32,
-    /// Which run of the cell it belongs to, from 0.
-    pub run: u32,
-}
-
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct LogQuery {
     pub cell: CellId,
@@ -147,6 +112,13 @@ pub struct LogQuery {
     pub run: u32,
     #[serde(default)]
     pub from: u64,
+}
+
+/// Which lines of a log are wanted.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Window {
+    pub first: Option<usize>,
+    pub lines: Option<usize>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -46,6 +46,14 @@ impl Secrets {
         Ok(Secrets { token: text("token")?, read_token: text("read-token")?, certificate, state: state.clone() })
     }
 
+    /// It lasts, so that a bookmark of the dashboard keeps working.
+    pub fn dashboard_token(&self) -> String {
+        blake3::derive_key("floe dashboard token", self.read_token.as_bytes())[..20]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
+    }
+
     pub fn key(&self) -> Result<PrivateKeyDer<'static>> {
         PrivateKeyDer::from_pem_file(self.state.secrets().join("key.pem")).context("cannot read key.pem")
     }

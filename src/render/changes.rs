@@ -32,7 +32,7 @@ pub fn remarks(cell: &CellReport) -> Vec<String> {
 }
 
 /// A cell, and what it was compared with if that is not simply itself.
-fn cell_line(cell: &CellReport, names: &[&str]) -> String {
+pub fn cell_line(cell: &CellReport, names: &[&str]) -> String {
     let relative = cell.against.as_ref().filter(|against| against.axes.key() != cell.axes.key()).map(|against| {
         let differing: crate::model::Axes =
             against.axes.iter().filter(|(name, value)| cell.axes.get(name) != Some(value)).collect();
@@ -52,7 +52,36 @@ fn group(page: &mut Page, cells: &[&CellReport], names: &[&str]) {
     }
 }
 
-pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool) {
+/// Cells that changed in the same way.
+pub struct Group<'a> {
+    pub change: Change,
+    pub notes: Vec<String>,
+    pub cells: Vec<&'a CellReport>,
+}
+
+impl Group<'_> {
+    /// `sign` comes before a bug's number.
+    pub fn title(&self, report: &Report, sign: &str) -> String {
+        let cell = self.cells[0];
+        let bug = report.bugs.iter().position(|bug| Some(&bug.signature) == cell.signature.as_ref());
+        let bug = bug.map(|index| format!(" ({sign}{})", index + 1)).unwrap_or_default();
+        let from = cell.against.as_ref().map(|against| {
+            let place =
+                report.across.as_ref().map_or(format!("in sweep {}", against.sweep), |twin| format!("with {twin}"));
+            format!("{} {place} -> ", against.outcome)
+        });
+        let further = match cell.further.filter(|_| cell.outcome != Outcome::Pass) {
+            Some(true) => ", and got further",
+            Some(false) => ", and got no further",
+            None => "",
+        };
+        let (cells, known) = (count(self.cells.len(), "cell"), if cell.known { ", known" } else { "" });
+        format!("{cells}: {}{}{bug}{further}{known}", from.unwrap_or_default(), cell.outcome)
+    }
+}
+
+/// The worst first. `with_new` takes in failures that have no baseline.
+pub fn groups(report: &Report, with_new: bool) -> Vec<Group<'_>> {
     let mut groups: IndexMap<_, Vec<&CellReport>> = IndexMap::new();
     let is_shown = |cell: &&CellReport| {
         let lost_tests = cell.tests.as_ref().is_some_and(|tests| !tests.dropped.is_empty());
@@ -62,51 +91,29 @@ pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool)
             || !report.tried.is_empty() && cell.change == Change::StillFailing
     };
     for cell in report.cells.iter().filter(is_shown) {
-        let notes = remarks(cell);
         let against = cell.against.as_ref().map(|against| (against.sweep, against.outcome));
-        groups
-            .entry((cell.change, cell.known, cell.outcome, against, &cell.signature, cell.further, notes))
-            .or_default()
-            .push(cell);
+        let key = (cell.change, cell.known, cell.outcome, against, &cell.signature, cell.further, remarks(cell));
+        groups.entry(key).or_default().push(cell);
     }
     groups.sort_by_key(|(change, known, ..), cells| (*change, *known, std::cmp::Reverse(cells.len())));
+    groups.into_iter().map(|((change, .., notes), cells)| Group { change, notes, cells }).collect()
+}
+
+pub fn changes(page: &mut Page, report: &Report, names: &[&str], with_new: bool) {
+    let groups = groups(report, with_new);
     if !groups.is_empty() {
         page.heading("Changes");
     }
-    for ((change, known, outcome, against, signature, further, notes), cells) in groups.iter().take(GROUPS) {
-        let bug = report
-            .bugs
-            .iter()
-            .position(|bug| Some(&bug.signature) == signature.as_ref())
-            .map(|i| format!(" (#{})", i + 1))
-            .unwrap_or_default();
-        let from = against
-            .map(|(sweep, outcome)| {
-                format!(
-                    "{outcome} {} -> ",
-                    report.across.as_ref().map_or(format!("in sweep {sweep}"), |twin| format!("with {twin}"))
-                )
-            })
-            .unwrap_or_default();
-        let further = further
-            .filter(|_| *outcome != Outcome::Pass)
-            .map_or("", |further| if further { ", and got further" } else { ", and got no further" });
-        let style =
-            paint(if matches!(change, Change::Changed | Change::Flaky) { Outcome::Unknown } else { *outcome }).bold();
-        let text = format!(
-            "{}: {from}{outcome}{bug}{further}{}",
-            count(cells.len(), "cell"),
-            if *known { ", known" } else { "" }
-        );
-        page.wrapped(&format!("{} ", style.apply_to(change)), &text);
-        notes.iter().for_each(|note| page.wrapped("  - ", note));
-        group(page, cells, names);
+    for own in groups.iter().take(GROUPS) {
+        let look =
+            if matches!(own.change, Change::Changed | Change::Flaky) { Outcome::Unknown } else { own.cells[0].outcome };
+        page.wrapped(&format!("{} ", paint(look).bold().apply_to(own.change)), &own.title(report, "#"));
+        own.notes.iter().for_each(|note| page.wrapped("  - ", note));
+        group(page, &own.cells, names);
     }
     if groups.len() > GROUPS {
-        page.line(&format!(
-            "and {} more; --json has them all",
-            count(groups.values().skip(GROUPS).map(Vec::len).sum(), "cell")
-        ));
+        let cells = groups.iter().skip(GROUPS).map(|own| own.cells.len()).sum();
+        page.line(&format!("and {} more; --json has them all", count(cells, "cell")));
     }
     asides(page, report, names);
 }

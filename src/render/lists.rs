@@ -4,7 +4,7 @@ use super::bugs::evidence;
 use super::changes::rate;
 use super::report::{lasted, tally};
 use super::text::{Page, bold, brief, cut, paint, safe, varying};
-use crate::model::{Axes, Finding, Outcome, Past, Runs, Status, Sweep, count, duration_text, some};
+use crate::model::{Axes, Finding, Outcome, Past, Runs, Status, Sweep, Undelivered, count, duration_text, some};
 use itertools::Itertools;
 use jiff::{Timestamp, tz::TimeZone};
 
@@ -153,6 +153,9 @@ pub fn status(status: &Status) -> String {
     let kind = if daemon.standing { "floe serve" } else { "A daemon started on demand" };
     page.wrapped("", &format!("{kind} is on {} (pid {}), at {}", daemon.host, daemon.pid, daemon.url));
     status.trouble.iter().for_each(|trouble| page.wrapped("trouble: ", trouble));
+    for Undelivered { sweep, problem } in &status.undelivered {
+        page.wrapped("trouble: ", &format!("the notification of sweep {sweep} is being retried: {problem}"));
+    }
     page.heading(if status.sweeps.is_empty() { "No sweep is running" } else { "Sweeps" });
     for running in &status.sweeps {
         let sweep = &running.sweep;

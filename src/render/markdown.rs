@@ -20,6 +20,11 @@ pub fn text(text: &str) -> String {
     escaped
 }
 
+/// A ticket: a link if it is a web address, and otherwise text.
+pub fn link(ticket: &str) -> String {
+    if super::text::is_web_address(ticket) { format!("<{ticket}>") } else { text(ticket) }
+}
+
 fn fence(text: &str, least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }

@@ -9,9 +9,18 @@ pub const WIDTH: usize = 100;
 /// Text from a log or a file, with nothing in it that a terminal would act on.
 pub fn safe(text: &str) -> String {
     let is_harmful = |c: char| {
-        c.is_control() && c != '\n' || ('\u{202a}'..='\u{202e}').contains(&c) || ('\u{2066}'..='\u{2069}').contains(&c)
+        c.is_control() && c != '\n'
+            || ['\u{fffe}', '\u{ffff}'].contains(&c)
+            || ('\u{202a}'..='\u{202e}').contains(&c)
+            || ('\u{2066}'..='\u{2069}').contains(&c)
     };
     text.replace('\t', " ").replace(is_harmful, "\u{fffd}")
+}
+
+/// Whether a ticket may be made a link.
+pub fn is_web_address(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_graphic() && !"<>\"`\\|".contains(c);
+    (text.starts_with("https://") || text.starts_with("http://")) && text.chars().all(is_plain)
 }
 
 pub fn cut(text: &str, width: usize) -> String {

@@ -2,6 +2,7 @@
 
 mod cells;
 mod database;
+mod events;
 mod history;
 mod live;
 mod retention;
@@ -10,5 +11,6 @@ mod sweeps;
 
 pub use cells::Toolchains;
 pub use database::Store;
+pub use events::Entry;
 pub use history::{Baseline, Located, Reach};
 pub use sightings::Sighting;

@@ -78,7 +78,13 @@ impl Store {
 
     /// The newest first.
     pub fn sweeps(&self, matrix: Option<&str>, limit: u32) -> Result<Vec<Sweep>> {
-        self.all(&format!("{SELECT} WHERE ?1 IS NULL OR matrix = ?1 ORDER BY id DESC LIMIT ?2"), (matrix, limit), sweep)
+        let condition = if matrix.is_some() { "matrix = ?1" } else { "?1 IS NULL" };
+        self.all(&format!("{SELECT} WHERE {condition} ORDER BY id DESC LIMIT ?2"), (matrix, limit), sweep)
+    }
+
+    /// Without trials, the newest first.
+    pub fn trend(&self, matrix: &str, limit: u32) -> Result<Vec<Sweep>> {
+        self.all(&format!("{SELECT} WHERE matrix = ? AND NOT trial ORDER BY id DESC LIMIT ?"), (matrix, limit), sweep)
     }
 
     pub fn running_sweeps(&self) -> Result<Vec<Sweep>> {

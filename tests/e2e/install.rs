@@ -400,9 +400,6 @@ fn the_schema_knows_confirm_and_notify() {
     }
 }
 
-/// Keys of the schema that floe's reader may lack.
-const SCHEMA_ONLY: [&str; 2] = ["confirm", "notify"];
-
 #[test]
 fn the_schemas_have_floes_own_keys_and_words_and_describe_each_key() {
     for (format, place, yaml) in [
@@ -426,8 +423,7 @@ fn the_schemas_have_floes_own_keys_and_words_and_describe_each_key() {
     ] {
         let said = read_by_floe(format, yaml).1.exits(2).stderr.replace("expected one of", "choose from:");
         let choices = said.split("choose from: ").nth(1).and_then(|rest| rest.lines().next()).expect(&said);
-        let mut floes: BTreeSet<_> = choices.split(", ").map(|word| word.trim_matches('`')).collect();
-        floes.extend(SCHEMA_ONLY.iter().filter(|_| (format, place) == ("matrix", "")));
+        let floes: BTreeSet<_> = choices.split(", ").map(|word| word.trim_matches('`')).collect();
         let schema = schema(format);
         let part = schema.pointer(place).unwrap();
         let schemas: BTreeSet<_> = match part["properties"].as_object() {

@@ -62,7 +62,9 @@ fn an_ice_is_isolated_from_make_cmake_and_ninja() {
         let project = fortran(build);
         let bundle = bundle(&project, "gcc=12", "");
         assert_eq!((&bundle["form"], &bundle["control"]["bug"]), (&json!("command"), &json!("absent")), "{bundle}");
-        assert_eq!(files(&project), [source, "kinds.mod"], "{bundle}");
+        // gfortran opens the file that a line marker names, to quote from it.
+        let needed = files(&project).into_iter().filter(|file| file != "flux.F90").collect::<Vec<_>>();
+        assert_eq!(needed, [source, "kinds.mod"], "{bundle}");
         let readme = project.lines("far away/README.md").join("\n");
         assert!(readme.contains("| 11 | passes |\n| 12 | **fails with this bug** |"), "{readme}");
     }

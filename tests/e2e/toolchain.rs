@@ -103,7 +103,7 @@ fn modules_load_once_and_a_change_says_what_else_moved() {
     assert_eq!(project.lines("loads").len(), 1);
     project.write("mine/mpich/9.lua", module);
     project.set("CRAY_CCE_LLD_ARGS", "-O0");
-    project.floe("run m.yaml").exits(1).says("mpich 8 -> 9; CRAY_CCE_LLD_ARGS -O1 -> -O0");
+    project.floe("run m.yaml").exits(1).says("mpich 8 -> 9 - CRAY_CCE_LLD_ARGS -O1 -> -O0");
     assert_eq!(project.shell("grep -rl hunter2 state || true"), "");
 }
 

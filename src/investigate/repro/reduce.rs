@@ -165,7 +165,10 @@ impl<'a> Bench<'a> {
             (self.alone.command.dir.join(word), scratch.path().join("interesting.sh"), self.desk.0.join(BEST));
         let mut reducer = match self.reducer(&file, name, &test) {
             Some(Ok(reducer)) => reducer,
-            other => return Ok(reduction.missing = reduction.missing.take().or(other.and_then(Result::err))),
+            other => {
+                reduction.missing = reduction.missing.take().or(other.and_then(Result::err));
+                return Ok(());
+            }
         };
         // llvm-reduce names the candidate; C-Vise puts it in the current directory.
         let words = [&*host::own_path(), "errand".as_ref(), "test".as_ref(), &self.desk.0, &input]

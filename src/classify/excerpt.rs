@@ -1,0 +1,75 @@
+//! Finds the decisive line of a stored log, and cuts out the lines around it.
+
+use super::captures::shortened;
+use super::lines::without_escapes;
+use crate::model::{Excerpt, Finding};
+use itertools::Itertools;
+
+const WIDEST: usize = 2000;
+
+/// A finding's own number holds only up to the first stretch that was left out of a long log.
+fn decisive(log: &[u8], starts: &[usize], finding: &Finding) -> usize {
+    let line = |number: usize| Some(without_escapes(&log[*starts.get(number.checked_sub(1)?)?..*starts.get(number)?]));
+    let pieces = finding
+        .evidence
+        .iter()
+        .filter_map(|line| line.split('…').next())
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty())
+        .collect_vec();
+    let is_evidence = |number: &usize| {
+        line(*number)
+            .is_some_and(|line| pieces.iter().any(|piece| memchr::memmem::find(&line, piece.as_bytes()).is_some()))
+    };
+    let Some(own) = finding.log_line.map(|line| line as usize) else { return starts.len() - 1 };
+    let gap = memchr::memmem::find(log, b"\n[floe: ").map(|at| starts.partition_point(|start| *start <= at));
+    match gap.filter(|gap| *gap < own) {
+        None => own.min(starts.len() - 1),
+        Some(gap) => (gap..starts.len()).find(is_evidence).unwrap_or(gap + 1),
+    }
+}
+
+/// Up to `count` lines from `first`; or else around the decisive line, or at the end.
+pub fn excerpt(log: &[u8], finding: Option<&Finding>, first: Option<usize>, count: usize) -> Excerpt {
+    let ends = memchr::memchr_iter(b'\n', log).map(|at| at + 1).chain([log.len()]);
+    let starts = [0].into_iter().chain(ends).dedup().collect_vec();
+    let (total, decisive) =
+        (starts.len() - 1, finding.map(|finding| decisive(log, &starts, finding)).filter(|line| *line > 0));
+    let first = first
+        .unwrap_or(decisive.map_or(total, |line| line + count / 2).min(total).saturating_sub(count) + 1)
+        .clamp(1, total.max(1));
+    let text = |ends: &[usize]| {
+        let line = without_escapes(log[ends[0]..ends[1]].trim_ascii_end());
+        shortened(&String::from_utf8_lossy(&line), WIDEST)
+    };
+    Excerpt {
+        first,
+        lines: starts[first - 1..].windows(2).take(count).map(text).collect(),
+        total,
+        decisive,
+        ..Excerpt::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Outcome;
+
+    #[test]
+    fn the_decisive_line_is_found_past_a_gap() {
+        let found = |log: &str, line| {
+            let finding = Finding {
+                evidence: vec!["x = NaN".into()],
+                log_line: line,
+                ..Finding::plain(Outcome::RuntimeNan, String::new(), &[])
+            };
+            let excerpt = excerpt(log.as_bytes(), Some(&finding), None, 3);
+            (excerpt.first, excerpt.decisive, excerpt.lines.join("|"))
+        };
+        assert_eq!(found("a\nb\nx = NaN\nc\nd", Some(3)), (2, Some(3), "b|x = NaN|c".into()));
+        assert_eq!(found("a\n[floe: 9 bytes left out]\nb\n\x1b[1mx = \x1b[0mNaN\n", Some(700)).1, Some(4));
+        assert_eq!(found("a\nb\nc\nd\n", None), (2, Some(4), "b|c|d".into()));
+        assert_eq!(found("", None), (1, None, String::new()));
+    }
+}
