@@ -4,7 +4,7 @@ const CRASH: &str = "\nflux.f90:3:1: internal compiler error: in expand_mult, at
 
 pub type Writer = fn(usize) -> String;
 
-pub const ALL: [(&str, Writer); 8] = [
+pub const ALL: [(&str, Writer); 11] = [
     ("a build and a run", |bytes| filled(bytes, ordinary)),
     ("non-ASCII warnings", |bytes| {
         filled(bytes, |n| format!("größe.f90:{n}:9: Warnung: Variable ‘π_{n}’ wird nicht verwendet — 変数\n"))
@@ -19,6 +19,16 @@ pub const ALL: [(&str, Writer); 8] = [
     ("near misses that never repeat", |bytes| {
         filled(bytes, |n| format!("step {n}: no NaNs detected in {}, L2 error = 1e-9\n", word(n)))
     }),
+    ("near misses of one width", |bytes| {
+        filled(bytes, |n| format!("{} tests passed, 0 tests failed out of {}\n", n * 37 % 1000, n * 91 % 1000))
+    }),
+    ("hard-wrapped near misses", |bytes| {
+        filled(bytes, |n| {
+            let line = format!("{} {}", near_miss(n).trim_end(), ordinary(n).replace('\n', " "));
+            line.as_bytes().chunks(80).map(|row| format!("{}\n", String::from_utf8_lossy(row))).collect()
+        })
+    }),
+    ("near misses that need context", |bytes| filled(bytes, |n| format!(" Error: {}e-9\n", n % 10))),
 ];
 
 pub const PATTERNS: [&str; 24] = [

@@ -92,37 +92,48 @@ pub struct Line<'a> {
     pub text: Cow<'a, [u8]>,
     /// The width inside the box, for a line that stood in one.
     pub boxed: Option<usize>,
+    /// The number of the test or rank that printed it, from a prefix such as `12: `.
+    pub label: Option<u32>,
 }
 
 impl<'a> Line<'a> {
     pub fn clean(raw: &'a [u8]) -> Line<'a> {
         if raw.is_ascii() && memchr::memchr(0, raw).is_none() {
-            return Line { text: Cow::Borrowed(without_prefix(raw)), boxed: None };
+            let (label, text) = split_prefix(raw);
+            return Line { text: Cow::Borrowed(text), boxed: None, label };
         }
         let kept: Vec<u8> = raw.iter().copied().filter(|b| *b != 0).collect();
         let text =
             String::from_utf8_lossy(&kept).replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace('\u{feff}', "");
-        let text = without_prefix(text.as_bytes());
+        let (label, text) = split_prefix(text.as_bytes());
         match text.trim_ascii().strip_prefix(BOX_SIDE).and_then(|rest| rest.strip_suffix(BOX_SIDE)) {
             Some(inside) => {
                 let padding = inside.iter().take(2).take_while(|b| **b == b' ').count();
                 let boxed = Some(width(inside).saturating_sub(2 * padding));
-                Line { text: Cow::Owned(inside[padding..].trim_ascii_end().to_vec()), boxed }
+                Line { text: Cow::Owned(inside[padding..].trim_ascii_end().to_vec()), boxed, label }
             }
-            None => Line { text: Cow::Owned(text.to_vec()), boxed: None },
+            None => Line { text: Cow::Owned(text.to_vec()), boxed: None, label },
         }
     }
 }
 
-fn without_prefix(line: &[u8]) -> &[u8] {
+/// The outermost label in a line's prefix, and what follows the prefix.
+fn split_prefix(line: &[u8]) -> (Option<u32>, &[u8]) {
     let possible = matches!(line.trim_ascii_start().first(), Some(b'0'..=b'9' | b'[' | b'n' | b'f' | b'>' | b'#'))
         || line[..line.len().min(24)].array_windows().any(|part| part == b".hsn");
-    &line[possible.then(|| PREFIX.find(line)).flatten().map_or(0, |prefix| prefix.end())..]
+    let Some(prefix) = possible.then(|| PREFIX.find(line)).flatten() else { return (None, line) };
+    let label = |word: &[u8]| str::from_utf8(word.strip_suffix(b":")?).ok()?.parse().ok();
+    (prefix.as_bytes().split(|b| *b == b' ').find_map(label), &line[prefix.end()..])
 }
 
 /// The number of characters in UTF-8 text.
 pub fn width(text: &[u8]) -> usize {
     if text.is_ascii() { text.len() } else { text.iter().filter(|b| **b & 0xc0 != 0x80).count() }
+}
+
+/// A hash of a line's letters, which one message keeps whatever its numbers.
+pub fn wording(text: &[u8]) -> u64 {
+    text.iter().filter(|byte| byte.is_ascii_alphabetic()).fold(0, |hash, byte| hash.rotate_left(5) ^ u64::from(*byte))
 }
 
 /// A whole text's lines, cleaned.

@@ -33,6 +33,10 @@ impl Pattern {
         self.without_veto.get_or_init(|| without_veto(&self.source).map(Pattern::new).map(Box::new)).as_deref()
     }
 
+    fn has_group(&self, name: &str) -> bool {
+        self.regex().capture_names().flatten().any(|group| Captures::name_of(group) == name)
+    }
+
     /// Whether the pattern captures only names that are known already.
     fn is_spent(&self, captures: &Captures) -> bool {
         let mut names = self.regex().capture_names().flatten().peekable();
@@ -75,7 +79,7 @@ pub struct Sighting {
 impl Matcher {
     /// `terms` are the pieces that patterns name as `%{term}`.
     pub fn new(rule: Rule, terms: &BTreeMap<String, String>) -> Matcher {
-        let pattern = |text: &String| Pattern::new(with_terms(text, terms, 4));
+        let pattern = |text: &String| Pattern::new(with_terms(text, terms, 6));
         let patterns = |texts: &[String]| texts.iter().map(pattern).collect();
         Matcher {
             pattern: pattern(&rule.pattern),
@@ -135,6 +139,27 @@ impl Matcher {
     /// Reads the context of a centre line that [`Self::matches`], which the context may yet veto.
     pub fn read(&self, view: &View) -> Option<Sighting> {
         let rule = &self.rule;
+        // The context ends where the same rule matches again: that is another failure.
+        let own = |i: &usize| rule.once == Some(true) || !self.matches(view.text(*i));
+        let (before, _) = self.context();
+        let after = if self.below.is_empty() && self.furthest.is_empty() { 0 } else { self.lines_after() };
+        let later = (view.centre + 1..view.lines.len()).filter(|i| !view.is_about_another_test(*i));
+        let upward: Vec<usize> = (0..view.centre).rev().take(before).take_while(own).collect();
+        let downward: Vec<usize> = later.clone().take(after).take_while(own).collect();
+        // Capturing is slow, and a log may hold a million lines that lack what the rule needs.
+        let is_offered = |name: &String| {
+            let offers = |pattern: &Pattern, lines: &[usize]| {
+                pattern.has_group(name) && lines.iter().any(|i| pattern.regex().is_match(view.text(*i)))
+            };
+            self.of_the_line().any(|pattern| offers(pattern, &[view.centre]))
+                || self.above.iter().any(|pattern| offers(pattern, &upward))
+                || self.furthest.iter().chain(&self.below).any(|pattern| offers(pattern, &downward))
+        };
+        // A name that decides the outcome is sought beyond those lines.
+        if !rule.needs.iter().all(|name| rule.instead.contains_key(name) || is_offered(name)) {
+            return None;
+        }
+
         let mut captures = Captures::default();
         let mut decisive = vec![view.centre];
         for pattern in self.of_the_line() {
@@ -143,12 +168,6 @@ impl Matcher {
         if captures.has("veto") {
             return None;
         }
-        // The context ends where the same rule matches again: that is another failure.
-        let own = |i: &usize| rule.once == Some(true) || !self.matches(view.text(*i));
-        let (before, _) = self.context();
-        let after = if self.below.is_empty() && self.furthest.is_empty() { 0 } else { self.lines_after() };
-        let upward: Vec<usize> = (0..view.centre).rev().take(before).take_while(own).collect();
-        let downward: Vec<usize> = (view.centre + 1..view.lines.len()).take(after).take_while(own).collect();
         let from_the_end: Vec<usize> = downward.iter().rev().copied().collect();
         for (patterns, order) in [(&self.furthest, &from_the_end), (&self.above, &upward), (&self.below, &downward)] {
             for pattern in patterns {
@@ -159,7 +178,7 @@ impl Matcher {
         }
         // A verdict such as "this is a device link" holds for a whole run of errors.
         for pattern in self.below.iter().filter(|pattern| self.decides(pattern)) {
-            let mut run = (view.centre + 1..view.lines.len()).filter(own).take(after);
+            let mut run = later.clone().filter(own).take(after);
             run.any(|i| pattern.capture(view.text(i), &mut captures));
         }
         if captures.has("veto") || !rule.needs.iter().all(|name| captures.has(name)) {

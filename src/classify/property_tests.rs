@@ -2,7 +2,8 @@
 
 use super::rule_tests::{RULES, examples};
 use super::sieve::{FAMILIAR, Sieve};
-use super::{Files, Recorder, judge_again, lines, view::View};
+use super::view::{MAX_AFTER, MAX_BEFORE, View, Wrap};
+use super::{Files, Recorder, judge_again, lines};
 use crate::model::*;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
@@ -91,7 +92,7 @@ proptest! {
     #[test]
     fn a_line_that_is_vetoed_or_sieved_out_holds_no_finding(line in doubtful_line(), every in 1usize..9) {
         let (all, line) = (&RULES.compiled().matchers, line.as_bytes());
-        let view = View { lines: vec![lines::Line { text: line.into(), boxed: None }], centre: 0, distance: vec![0], span: 0..0 };
+        let view = View { lines: vec![lines::Line { text: line.into(), ..Default::default() }], centre: 0, distance: vec![0], span: 0..0 };
         let resting: FixedBitSet = (0..all.len()).step_by(every).collect();
         for (group, sieve) in SIEVES.iter() {
             let matching = group.iter().copied().filter(|rule| all[*rule].matches(line)).collect_vec();
@@ -145,6 +146,44 @@ fn evidence_in_the_middle_of_a_huge_log_is_kept() {
     assert_eq!((verdict.findings[0].outcome, verdict.findings[0].log_line), (Outcome::CompileIce, Some(10_001)));
     assert_eq!(verdict.findings[0].signature, again.findings[0].signature);
     assert!(kept < 13 << 20, "{kept} bytes were kept");
+}
+
+#[test]
+fn only_its_own_test_can_excuse_a_crash() {
+    let passes = |rest: &str| {
+        let mut scanner = super::Scanner::new(&RULES, Some(StageKind::Test));
+        scanner.feed(format!("1: Program received signal SIGSEGV: Segmentation fault\n{rest}").as_bytes());
+        let ending = Ending { exit: 0, timeout: None };
+        scanner.finish().findings(super::Context { place: "", kind: None, infra_exit: &[], ending: &ending }).is_empty()
+    };
+    let result = |test: u32, word: &str| format!(" 1/12 Test  #{test}: halo ......   {word}    0.10 sec\n");
+    assert!(!passes(&result(12, "Passed")));
+    assert!(!passes(&[result(12, "Passed"), result(1, "***Failed")].concat()));
+    assert!(passes(&[result(12, "Passed"), "      Start  3: eos\n".into(), result(1, "Passed")].concat()));
+    // A test that had not started did not print the line: the label is a rank's.
+    assert!(!passes(&["      Start  1: halo\n".into(), result(1, "Passed")].concat()));
+}
+
+#[test]
+fn one_message_with_varying_numbers_is_not_taken_for_a_wrap() {
+    let log: String = (0..120).map(|n| format!("{} tests passed, 0 tests failed out of {}\n", n * 7, n * 8)).collect();
+    let line = lines::line_at(log.as_bytes(), log.len() / 2);
+    assert!(Wrap::around(log.as_bytes(), &line, &lines::Line::clean(&log.as_bytes()[line.clone()])).0.is_none());
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(300))]
+
+    #[test]
+    fn a_line_is_joined_alike_alone_and_in_its_view(text in "([a-z ]{30,250}\n){1,12}", at: prop::sample::Index) {
+        let folded = text.lines().flat_map(|line| line.as_bytes().chunks(80)).collect_vec().join(&b'\n');
+        let line = lines::line_at(&folded, at.index(folded.len()));
+        let centre = lines::Line::clean(&folded[line.clone()]);
+        if let (Some(wrap), _) = Wrap::around(&folded, &line, &centre) {
+            let view = View::around(&folded, line.clone(), (MAX_BEFORE, MAX_AFTER)).unwrapped(wrap);
+            prop_assert_eq!(&*wrap.whole_line(&folded, &line, &centre), view.text(view.centre));
+        }
+    }
 }
 
 #[test]

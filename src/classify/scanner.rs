@@ -4,7 +4,7 @@ use super::lines::{self, Line, MAX_ESCAPE, REACH};
 use super::matcher::{Matcher, Sighting};
 use super::ruleset::{Compiled, RuleSet};
 use super::sieve::Sieves;
-use super::view::{BYTES_AFTER, BYTES_BEFORE, MAX_AFTER, MAX_BEFORE, View};
+use super::view::{BYTES_AFTER, BYTES_BEFORE, MAX_AFTER, MAX_BEFORE, View, Wrap};
 use crate::model::{Outcome, Rank, Rule, StageKind, Version};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
@@ -41,7 +41,8 @@ struct Reader<'a> {
     base: u64,
     /// An offset, and the number of the line there.
     counted: (u64, u64),
-    unwrapped_until: u64,
+    /// How the log is wrapped, and the offset at which to look again.
+    wrap: (Option<Wrap>, u64),
     /// The offset of the current physical line, and the rules that it was shown to.
     tried: (u64, FixedBitSet),
     /// The offset at which the last line that a rule took ends.
@@ -72,7 +73,7 @@ impl<'a> Scanner<'a> {
             proven: &NOTHING,
             base: 0,
             counted: (0, 1),
-            unwrapped_until: 0,
+            wrap: (None, 0),
             tried: (0, FixedBitSet::new()),
             taken_until: 0,
             spent: HashMap::new(),
@@ -194,14 +195,14 @@ impl<'a> Reader<'a> {
 
         let clean = Line::clean(&buffer[line.clone()]);
         let widest = LazyCell::new(|| View::around(buffer, line.clone(), (MAX_BEFORE, MAX_AFTER)));
-        let mut unwrapped = None;
-        if start >= self.unwrapped_until && line.len() < 1024 {
-            unwrapped = widest.unwrapped();
-            if unwrapped.is_none() {
-                self.unwrapped_until = start + widest.reach() as u64;
-            }
+        if start >= self.wrap.1 {
+            let (wrap, reach) = Wrap::around(buffer, &line, &clean);
+            self.wrap = (wrap, start + reach as u64);
         }
-        let forms = unwrapped.iter().map(|view| view.text(view.centre)).chain([&*clean.text]);
+        let wrap = self.wrap.0;
+        let whole = wrap.map(|wrap| wrap.whole_line(buffer, &line, &clean));
+        let unwrapped = LazyCell::new(|| wrap.map(|wrap| widest.unwrapped(wrap)));
+        let forms = whole.as_deref().into_iter().chain([&*clean.text]);
         let sieve = self.sieves.offer(matchers, candidates, &clean.text);
         if sieve.is_some_and(|sieve| forms.clone().dedup().all(|text| sieve.dismisses(&self.resting, text))) {
             return;
@@ -221,7 +222,7 @@ impl<'a> Reader<'a> {
                 return;
             }
             unasked = index + 1;
-            let joined = unwrapped.as_ref().filter(|view| view.text(view.centre) == text);
+            let joined = (whole.as_deref() == Some(text)).then(|| unwrapped.as_ref()).flatten();
             let physical = LazyCell::new(|| View::around(buffer, line.clone(), matcher.context()));
             let view = joined.unwrap_or_else(|| &physical);
             let Some(mut sighting) = matcher.read(view) else { continue };

@@ -4,6 +4,7 @@
 //! those rules ask of the line itself. It is slow to build, and each unfamiliar wording adds states
 //! at the cost of hundreds of passes, so it sees only wordings that the log has repeated often.
 
+use super::lines::wording;
 use super::matcher::Matcher;
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
@@ -47,9 +48,7 @@ impl Sieves {
                 self.wordings.clear();
             }
         }
-        let letters = line.iter().filter(|byte| byte.is_ascii_alphabetic());
-        let count =
-            self.wordings.entry(letters.fold(0, |hash: u64, byte| hash.rotate_left(5) ^ u64::from(*byte))).or_default();
+        let count = self.wordings.entry(wording(line)).or_default();
         *count += 1;
         *count
     }

@@ -1,9 +1,9 @@
 //! The lines around a hit, and the same lines with hard wrapping undone.
 
-use super::lines::{self, Line, width};
+use super::lines::{self, Line, width, wording};
 use itertools::Itertools;
 use regex::bytes::Regex;
-use std::{ops::Range, sync::LazyLock};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 /// The most context that a rule can ask for, in lines.
 pub const MAX_BEFORE: usize = 60;
@@ -28,17 +28,16 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn around(text: &'a [u8], line: Range<usize>, (before, after): (usize, usize)) -> View<'a> {
-        let earlier = &text[line.start.saturating_sub(BYTES_BEFORE)..line.start];
-        let later = &text[line.end..text.len().min(line.end + BYTES_AFTER)];
-        let mut raw = lines::split(earlier).rev().skip(1).take(before).collect_vec();
+        let (earlier, later) = neighbours(text, &line);
+        let mut raw = earlier.take(before).collect_vec();
         raw.reverse();
         let centre = raw.len();
         raw.push(&text[line.clone()]);
-        raw.extend(lines::split(later).skip(1).take(after));
+        raw.extend(later.take(after));
         let offset = |part: &[u8]| part.as_ptr().addr() - text.as_ptr().addr();
         let last = raw[raw.len() - 1];
         let span = offset(raw[0])..offset(last) + last.len();
-        let lines = raw.iter().map(|line| Line::clean(&line[..line.len().min(2 * lines::REACH)])).collect_vec();
+        let lines = raw.into_iter().map(cleaned).collect_vec();
         View { distance: (0..lines.len()).map(|i| i as isize - centre as isize).collect(), lines, centre, span }
     }
 
@@ -46,15 +45,17 @@ impl<'a> View<'a> {
         &self.lines[index].text
     }
 
-    /// About how many bytes after the centre [`Self::unwrapped`] would find the same.
-    pub fn reach(&self) -> usize {
-        self.lines[self.centre..self.block().end].iter().take(MAX_AFTER / 2).map(|line| line.text.len() + 1).sum()
+    /// Whether a line is CTest's about another test than the one that printed the centre, as under `-V -j`.
+    pub fn is_about_another_test(&self, index: usize) -> bool {
+        static TEST: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)^ *(?:(?:\d+/\d+ +)?Test +#|Start +)(\d+): ").expect("a valid pattern"));
+        let (Some(own), None) = (self.lines[self.centre].label, self.lines[index].label) else { return false };
+        TEST.captures(self.text(index)).is_some_and(|test| test[1] != *own.to_string().as_bytes())
     }
 
-    /// The view with wrapped lines joined, if the lines around the centre were wrapped.
-    pub fn unwrapped(&self) -> Option<View<'a>> {
+    /// The view with wrapped lines joined.
+    pub fn unwrapped(&self, wrap: Wrap) -> View<'a> {
         let block = self.block();
-        let wrap = Wrap::detect(&self.lines[block.clone()])?;
         let mut joined = View { lines: Vec::new(), centre: 0, distance: Vec::new(), span: self.span.clone() };
         for (i, line) in self.lines.iter().enumerate() {
             let inside = block.start < i && i < block.end;
@@ -69,20 +70,41 @@ impl<'a> View<'a> {
                 joined.centre = joined.lines.len() - 1;
             }
         }
-        Some(joined)
+        joined
     }
 
     /// The lines around the centre that one program could have wrapped.
     fn block(&self) -> Range<usize> {
-        let boxed = self.lines[self.centre].boxed.is_some();
-        let foreign = |line: &Line| {
-            let border = line.text.first().is_some_and(|first| !first.is_ascii())
-                && ["╭", "╰", "┌", "└"].iter().any(|corner| line.text.starts_with(corner.as_bytes()));
-            border || line.boxed.is_some() != boxed || line.text.len() >= WIDTHS.end
-        };
+        let foreign = |line: &Line| !belongs(line, &self.lines[self.centre]);
         let start = self.lines[..self.centre].iter().rposition(foreign).map_or(0, |i| i + 1);
         start..self.lines[self.centre..].iter().position(foreign).map_or(self.lines.len(), |i| self.centre + i)
     }
+}
+
+/// The physical lines before a line and after it, the nearest first.
+fn neighbours<'a>(
+    text: &'a [u8],
+    line: &Range<usize>,
+) -> (impl Iterator<Item = &'a [u8]> + use<'a>, impl Iterator<Item = &'a [u8]> + use<'a>) {
+    let earlier = &text[line.start.saturating_sub(BYTES_BEFORE)..line.start];
+    let later = &text[line.end..text.len().min(line.end + BYTES_AFTER)];
+    (lines::split(earlier).rev().skip(1).take(MAX_BEFORE), lines::split(later).skip(1).take(MAX_AFTER))
+}
+
+fn cleaned(raw: &[u8]) -> Line<'_> {
+    Line::clean(&raw[..raw.len().min(2 * lines::REACH)])
+}
+
+/// Whether one program could have wrapped both lines.
+fn belongs(line: &Line, centre: &Line) -> bool {
+    let border = line.text.first().is_some_and(|first| !first.is_ascii())
+        && ["╭", "╰", "┌", "└"].iter().any(|corner| line.text.starts_with(corner.as_bytes()));
+    !border && line.boxed.is_some() == centre.boxed.is_some() && line.text.len() < WIDTHS.end
+}
+
+/// Cleans lines only as they are asked for, up to the first that is foreign to the centre.
+fn fellows<'a>(raw: impl Iterator<Item = &'a [u8]>, centre: &Line) -> impl Iterator<Item = Line<'a>> {
+    raw.map(cleaned).take_while(move |line| belongs(line, centre))
 }
 
 /// Lines that open a message wherever they stand.
@@ -97,7 +119,9 @@ static LIKELY_OPENER: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-struct Wrap {
+/// How a stretch of a log was hard-wrapped.
+#[derive(Clone, Copy)]
+pub struct Wrap {
     width: usize,
     /// Broken between words, and inside a word only when it is too long for a line.
     by_words: bool,
@@ -106,6 +130,36 @@ struct Wrap {
 }
 
 impl Wrap {
+    /// How the lines around `centre`, which is `text[line]` cleaned, were wrapped, and for about how
+    /// many bytes from its start the answer holds.
+    pub fn around(text: &[u8], line: &Range<usize>, centre: &Line) -> (Option<Wrap>, usize) {
+        if !belongs(centre, centre) {
+            return (None, 0);
+        }
+        let (earlier, later) = neighbours(text, line);
+        let mut block = fellows(earlier, centre).collect_vec();
+        block.reverse();
+        let own = block.len();
+        block.extend(std::iter::once(centre.clone()).chain(fellows(later, centre)));
+        (Wrap::detect(&block), block[own..].iter().take(MAX_AFTER / 2).map(|line| line.text.len() + 1).sum())
+    }
+
+    /// The centre of [`View::unwrapped`], at the cost of its own pieces only.
+    pub fn whole_line<'a>(&self, text: &'a [u8], line: &Range<usize>, centre: &Line<'a>) -> Cow<'a, [u8]> {
+        let (earlier, later) = neighbours(text, line);
+        let (mut whole, mut first, mut last) = (centre.text.clone(), centre.text.clone(), centre.text.clone());
+        for Line { text: previous, .. } in fellows(earlier, centre) {
+            let Some(glue) = self.glue(&previous, &first) else { break };
+            (whole, first) = ([&previous, glue, &whole].concat().into(), previous);
+        }
+        for Line { text: next, .. } in fellows(later, centre) {
+            let Some(glue) = self.glue(&last, &next) else { break };
+            whole.to_mut().extend(glue.iter().chain(&*next));
+            last = next;
+        }
+        whole
+    }
+
     fn detect(lines: &[Line]) -> Option<Wrap> {
         let widest = lines.iter().map(|line| width(&line.text)).max()?;
         let boxed = lines.iter().filter_map(|line| line.boxed).min().map(|inside| inside.max(widest));
@@ -116,8 +170,9 @@ impl Wrap {
         let (mut cut_prose, mut cut_words, mut soft) = (0, 0, 0);
         let broken =
             lines.iter().map(|line| &*line.text).tuple_windows().filter(|(line, next)| overflows(line, next, limit));
-        // Lines that start alike are one message over again, and the sides of a banner are no break.
-        for (line, next) in broken.dedup_by(|a, b| start(a.0) == start(b.0)).unique_by(|(line, _)| start(line)) {
+        // Lines that start or read alike are one message over again, and the sides of a banner are no break.
+        let distinct = broken.dedup_by(|a, b| start(a.0) == start(b.0)).unique_by(|(line, _)| start(line));
+        for (line, next) in distinct.unique_by(|(line, _)| wording(line)) {
             if !opens(line, next, false) && !is_banner(line) {
                 match (width(line) == limit, line.contains(&b' ')) {
                     (true, true) => cut_prose += 1,
@@ -164,6 +219,6 @@ fn is_banner(line: &[u8]) -> bool {
 }
 
 fn opens(line: &[u8], next: &[u8], certain: bool) -> bool {
-    let row_of_a_table = line.get(..5).is_some_and(|start| next.starts_with(start));
+    let row_of_a_table = line.get(..5).is_some_and(|start| next.starts_with(start)) || wording(line) == wording(next);
     row_of_a_table || OPENER.is_match(next) || !certain && LIKELY_OPENER.is_match(next)
 }
