@@ -1,6 +1,7 @@
 //! Tests of the built binary, against real compilers, real module systems and real Slurm.
 
 mod changes;
+mod cluster;
 mod crashes;
 mod daemon;
 mod docs;
@@ -8,6 +9,7 @@ mod ready;
 mod results;
 mod running;
 mod slurm;
+mod soak;
 mod sources;
 mod support;
 mod toolchain;
