@@ -12,9 +12,14 @@ const SCRIPT: &str = include_str!("../../agents/batch.sh");
 const LIMIT: Duration = Duration::from_secs(120);
 
 /// What Slurm says when it could not be asked, or did not answer.
-const NO_ANSWER: [&str; 8] = [
+const NO_ANSWER: &[&str] = &[
     "Socket timed out",
+    "Connection timed out",
     "Unable to contact slurm controller",
+    "Communication connection failure",
+    "Message send failure",
+    "Message receive failure",
+    "Unexpected missing socket",
     "Zero Bytes were transmitted",
     "Connection reset",
     "Connection refused",
@@ -22,10 +27,11 @@ const NO_ANSWER: [&str; 8] = [
     "Protocol authentication error",
     "standby mode",
 ];
-/// Refusals that pass once other jobs have left the queue.
-const FOR_NOW: [&str; 3] = ["MaxSubmitJob", "temporarily", "GrpSubmitJobs"];
-/// Reasons for which a pending job never starts.
-const HOPELESS: [&str; 12] = [
+/// Refusals that pass once other jobs have left the queue, or the controller is less busy.
+const FOR_NOW: &[&str] =
+    &["MaxSubmitJob", "GrpSubmitJobs", "MaxJobCount", "job queue full", "Rate limit exceeded", "temporarily"];
+/// Reasons for which a pending job never starts in its partition.
+const HOPELESS: &[&str] = &[
     "PartitionTimeLimit",
     "PartitionNodeLimit",
     "PartitionConfig",
@@ -34,10 +40,29 @@ const HOPELESS: [&str; 12] = [
     "InvalidQOS",
     "AccountNotAllowed",
     "QOSNotAllowed",
+    // For the last two, `squeue` mostly prints a sentence in place of the code.
+    "use this partition",
     "DependencyNeverSatisfied",
     "PerJob",
+    "PerNode",
+    "MaxMemPerLimit",
     "QOSMin",
     "launch failed",
+];
+/// The states of a job whose script is over, or is being ended.
+const ENDED: &[&str] = &[
+    "COMPLETING",
+    "STAGE_OUT",
+    "COMPLETED",
+    "CANCELLED",
+    "FAILED",
+    "TIMEOUT",
+    "NODE_FAIL",
+    "PREEMPTED",
+    "BOOT_FAIL",
+    "DEADLINE",
+    "OUT_OF_MEMORY",
+    "REVOKED",
 ];
 
 pub struct Slurm {
@@ -60,10 +85,25 @@ pub struct Listed {
     pub state: Sighted,
 }
 
+impl Listed {
+    const FORMAT: &str = "--format=%i|%T|%P|%j|%r";
+
+    /// The reason comes last, since it is free text.
+    fn parse(line: &str) -> Option<Listed> {
+        let [job, state, partitions, name, reason] = line.trim().splitn(5, '|').collect::<Vec<_>>().try_into().ok()?;
+        let state = match sighted(state, reason) {
+            // The reason is that of whichever partition Slurm tried last, and another may take the job.
+            Sighted::Hopeless(reason) if state == "PENDING" && partitions.contains(',') => Sighted::Pending(reason),
+            sighted => sighted,
+        };
+        Some(Listed { job: job.to_owned(), name: name.to_owned(), state })
+    }
+}
+
 impl Slurm {
     pub fn new(env: &Env, logs: &Path) -> Slurm {
         // Variables of an allocation that floe itself runs in would leak into the new one, and
-        // those that configure the commands would beat floe's options or filter its listing.
+        // those that configure the commands could make a job an array, or filter floe's listing.
         let is_foreign = |name: &str| {
             super::is_slurm_variable(name)
                 || ["SBATCH_", "SQUEUE_", "SCANCEL_"].iter().any(|family| name.starts_with(family))
@@ -95,8 +135,8 @@ impl Slurm {
         if let Err(error) = host::write_private(&script, SCRIPT.as_bytes()) {
             return (Submitted::Rejected(format!("{error:#}")), None);
         }
-        let own_exclusions = pool.args.iter().filter_map(|argument| argument.strip_prefix("--exclude="));
-        let exclude = exclude.iter().map(String::as_str).chain(own_exclusions).collect::<Vec<_>>().join(",");
+        // Of several `--exclude` options only the last counts, so floe's repeats the pool's.
+        let exclude = exclude.iter().map(String::as_str).chain(excluded_by(&pool.args)).collect::<Vec<_>>().join(",");
         let options = [
             ("nodes", Some("1".to_owned())),
             ("ntasks", Some(cpus.to_string())),
@@ -132,16 +172,8 @@ impl Slurm {
     pub fn list(&self, prefix: &str) -> Result<Vec<Listed>, String> {
         let user = format!("--user={}", rustix::process::geteuid().as_raw());
         // Not --json: its schema changes between versions, and 22.05 exits 0 when the controller is down.
-        let listing = self.must("squeue", &["--noheader", "--all", &user, "--states=all", "--format=%i|%T|%r|%j"])?;
-        let listed = listing.lines().filter_map(|line| {
-            let [job, state, reason, name] = line.trim().splitn(4, '|').collect::<Vec<_>>().try_into().ok()?;
-            name.starts_with(prefix).then(|| Listed {
-                job: job.to_owned(),
-                name: name.to_owned(),
-                state: sighted(state, reason),
-            })
-        });
-        Ok(listed.collect())
+        let listing = self.must("squeue", &["--noheader", "--all", &user, "--states=all", Listed::FORMAT])?;
+        Ok(listing.lines().filter_map(Listed::parse).filter(|listed| listed.name.starts_with(prefix)).collect())
     }
 
     pub fn cancel(&self, name: &str) -> Result<(), String> {
@@ -159,11 +191,19 @@ impl Slurm {
     }
 }
 
+/// The nodes that options of `sbatch` exclude, however that is spelt.
+fn excluded_by(arguments: &[String]) -> impl Iterator<Item = &str> {
+    arguments.iter().enumerate().filter_map(|(index, argument)| match argument.as_str() {
+        "--exclude" | "-x" => arguments.get(index + 1).map(String::as_str),
+        joined => joined.strip_prefix("--exclude=").or(joined.strip_prefix("-x")),
+    })
+}
+
 fn refusal(said: String) -> Submitted {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
     match () {
-        () if says(&NO_ANSWER) => Submitted::Unsure(said),
-        () if says(&FOR_NOW) => Submitted::Deferred(said),
+        () if says(NO_ANSWER) => Submitted::Unsure(said),
+        () if says(FOR_NOW) => Submitted::Deferred(said),
         () => Submitted::Rejected(said),
     }
 }
@@ -173,8 +213,10 @@ fn sighted(state: &str, reason: &str) -> Sighted {
     match state {
         "PENDING" if HOPELESS.iter().any(|word| reason.contains(word)) => Sighted::Hopeless(reason.to_owned()),
         "PENDING" => Sighted::Pending(reason.to_owned()),
-        "CONFIGURING" | "REQUEUED" | "REQUEUE_HOLD" | "RESV_DEL_HOLD" => Sighted::Pending(state.to_owned()),
+        "RESV_DEL_HOLD" => Sighted::Hopeless("its reservation was deleted".to_owned()),
         "RUNNING" | "SUSPENDED" | "STOPPED" | "RESIZING" | "SIGNALING" => Sighted::Running,
+        // Slurm gains states, and to take a new one for an end would cost a working agent its jobs.
+        _ if !ENDED.contains(&state) => Sighted::Pending(state.to_owned()),
         _ if reason == "None" => Sighted::Ended(state.to_owned()),
         _ => Sighted::Ended(format!("{state} ({reason})")),
     }
@@ -189,6 +231,9 @@ mod tests {
         let failed = |why: &str| refusal(format!("sbatch: error: Batch job submission failed: {why}"));
         assert!(matches!(failed("Socket timed out on send/recv operation"), Submitted::Unsure(_)));
         assert!(matches!(failed("QOSMaxSubmitJobPerUserLimit"), Submitted::Deferred(_)));
+        assert!(matches!(failed("Unexpected missing socket error"), Submitted::Unsure(_)));
+        assert!(matches!(failed("Rate limit exceeded, please retry later"), Submitted::Deferred(_)));
+        assert!(matches!(failed("MaxJobCount limit reached"), Submitted::Deferred(_)));
         assert!(matches!(failed("Invalid account or account/partition combination specified"), Submitted::Rejected(_)));
     }
 
@@ -196,5 +241,44 @@ mod tests {
     fn a_limit_on_each_job_never_passes_but_one_on_all_jobs_does() {
         assert!(matches!(sighted("PENDING", "QOSMaxWallDurationPerJobLimit"), Sighted::Hopeless(_)));
         assert!(matches!(sighted("PENDING", "QOSMaxJobsPerUserLimit"), Sighted::Pending(_)));
+        assert!(matches!(sighted("PENDING", "AssocMaxGRESPerNode"), Sighted::Hopeless(_)));
+        assert!(matches!(sighted("PENDING", "QOSMaxNodePerUserLimit"), Sighted::Pending(_)));
+    }
+
+    fn state_in(line: &str) -> Sighted {
+        Listed::parse(line).unwrap().state
+    }
+
+    #[test]
+    fn a_partition_that_is_closed_to_a_job_never_takes_it_but_one_that_is_down_may() {
+        let pending = |reason: &str| state_in(&format!("7|PENDING|gpu|floe-1|{reason}"));
+        for reason in [
+            "Job's account not known, so it can't use this partition (gpu allows other)",
+            "Job's QOS not permitted to use this partition (gpu allows long not normal)",
+        ] {
+            assert_eq!(pending(reason), Sighted::Hopeless(reason.to_owned()));
+        }
+        let down = "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
+        assert_eq!(pending(down), Sighted::Pending(down.to_owned()));
+    }
+
+    #[test]
+    fn one_partition_s_limit_does_not_doom_a_job_that_has_another() {
+        assert!(matches!(state_in("7|PENDING|batch|floe-1|PartitionTimeLimit"), Sighted::Hopeless(_)));
+        assert!(matches!(state_in("7|PENDING|extended,batch|floe-1|PartitionTimeLimit"), Sighted::Pending(_)));
+    }
+
+    #[test]
+    fn only_a_state_that_is_known_to_be_final_ends_an_allocation() {
+        assert_eq!(sighted("TIMEOUT", "TimeLimit"), Sighted::Ended("TIMEOUT (TimeLimit)".to_owned()));
+        for state in ["CONFIGURING", "REQUEUE_FED", "SPECIAL_EXIT", "YET_TO_BE_INVENTED"] {
+            assert_eq!(sighted(state, "None"), Sighted::Pending(state.to_owned()));
+        }
+    }
+
+    #[test]
+    fn a_pool_s_own_exclusions_are_found_in_every_spelling() {
+        let arguments = ["--exclude=a", "--exclusive", "-x", "b[1-2]", "-xc", "--exclude", "d"].map(str::to_owned);
+        assert_eq!(excluded_by(&arguments).collect::<Vec<_>>(), ["a", "b[1-2]", "c", "d"]);
     }
 }
