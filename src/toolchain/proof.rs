@@ -108,11 +108,30 @@ impl Prover {
             return (used, None);
         }
         let mut wanted = asked(request.commands);
+        for module in wanted.iter_mut().filter(|module| !module.holds(request.env)) {
+            if let Some(real) = self.behind_alias(request.commands, module) {
+                module.name = real;
+            }
+        }
         wanted.extend(self.selected_by_release(request, &wanted));
         let unmet =
             wanted.iter().find(|module| !module.holds(request.env)).map(|module| self.module_drift(request, module));
         let contradicted = self.ask_tools(request, &wanted, &mut used);
         (used, unmet.or(contradicted))
+    }
+
+    /// What a name such as `cce/stable` gave when it was loaded: `LOADEDMODULES` holds only real
+    /// names. A version with a digit is never taken for an alias, since it says what must be there.
+    fn behind_alias(&self, commands: &[ModuleCommand], wanted: &Wanted) -> Option<String> {
+        let version = split_module(&wanted.name).1;
+        if version.is_empty() || version.contains(|c: char| c.is_ascii_digit()) {
+            return None;
+        }
+        let index = commands.iter().rposition(|command| command.loads().contains(&wanted.name))?;
+        let mut so_far = commands[..=index].to_vec();
+        let words = &mut so_far[index].words;
+        words.truncate(words.iter().rposition(|word| *word == wanted.name)? + 1);
+        wanted.found(&*self.modules.load(&so_far).ok()?).map(str::to_owned)
     }
 
     /// The CCE that a `cpe` selects by itself, unless the matrix pins one or uses none.
@@ -301,5 +320,23 @@ mod tests {
     #[test]
     fn of_two_loaded_versions_the_later_counts() {
         assert_eq!(unmet(&["cce/21 profiler"], "cce/21.0.0:cce/18.0.1:profiler/1"), ["cce/21"]);
+    }
+
+    #[test]
+    fn an_alias_asks_for_the_version_that_it_gave() {
+        let module = "() { for name in ${@:2}; do case $name in
+            mpi/stable | mpi/9) export LOADEDMODULES=mpi/8.1 ;;
+            profiler) export LOADEDMODULES=mpi/7.0:profiler ;;
+        esac; done; }";
+        let prover = Prover::new(Env::from_block(format!("BASH_FUNC_module%%={module}").as_bytes()));
+        let drift = |line: &str| {
+            let commands = [ModuleCommand::parse(line).unwrap().unwrap()];
+            let env = prover.modules.load(&commands).unwrap();
+            let (_, drift) = prover.prove(&Request { commands: &commands, env: &env, own: &[], compiles: false });
+            drift.map(|finding| finding.summary)
+        };
+        assert_eq!(drift("mpi/stable"), None);
+        assert_eq!(drift("mpi/stable profiler").unwrap(), "asked for mpi 8.1, found mpi 7.0: profiler changed it");
+        assert!(drift("mpi/9").is_some());
     }
 }

@@ -58,12 +58,15 @@ impl Queries {
         let text = listed
             .map_err(|(LoadError::Refused { output: said, .. } | LoadError::Broken(said))| said.trim().to_owned())?
             .text();
-        let names = text.lines().filter_map(|line| line.split(['(', ' ']).next()).map(split_module);
-        Ok(names
-            .filter(|(name, version)| *name == module && !version.is_empty())
-            .map(|(_, version)| version.to_owned())
-            .collect())
+        Ok(versions_in(&text, module))
     }
+}
+
+/// Reads a terse listing. An alias, which both systems mark with `(@`, is no version of its own.
+fn versions_in(listing: &str, module: &str) -> Vec<String> {
+    let names = listing.lines().filter(|line| !line.contains("(@")).filter_map(|line| line.split(['(', ' ']).next());
+    let own = names.map(split_module).filter(|(name, version)| *name == module && !version.is_empty());
+    own.map(|(_, version)| version.to_owned()).collect()
 }
 
 impl ModuleSystem {
@@ -79,5 +82,19 @@ impl ModuleSystem {
             self.load(&commands)
         });
         loaded_modules(&*loaded.ok()?).remove(module).filter(|version| !version.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_alias_is_not_listed_as_a_version() {
+        let lmod = "cce/new(@cce/21.0.2)\n/tree:\ncce/\ncce/stable(@cce/18.0.1)\ncce/18.0.1\ncce/21.0.2\ncce-mixed/18";
+        let tcl = "/tree:\ncce/18.0.1(default:stable)\ncce/21.0.2 <L>\ncce/new(@)";
+        for listing in [lmod, tcl] {
+            assert_eq!(versions_in(listing, "cce"), ["18.0.1", "21.0.2"]);
+        }
     }
 }
