@@ -3,6 +3,7 @@
 mod bisect;
 mod blame;
 mod changes;
+mod cluster;
 mod crashes;
 mod daemon;
 mod docs;
@@ -13,6 +14,7 @@ mod repro;
 mod results;
 mod running;
 mod slurm;
+mod soak;
 mod sources;
 mod support;
 mod toolchain;
