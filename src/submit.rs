@@ -160,14 +160,7 @@ pub fn prepare(state: &StateDir, matrix: &Matrix, env: Env, pools: &Pools, choic
         notes = notes.into_iter().chain(fixer.notes).unique().collect();
     }
     let notify = if choices.trial.is_some() { Vec::new() } else { matrix.notify.clone() };
-    let submission = Submission {
-        matrix: matrix_name(matrix),
-        trial: choices.trial.is_some(),
-        partial,
-        inputs,
-        cells,
-        env,
-        notify,
-    };
+    let submission =
+        Submission { matrix: matrix_name(matrix), trial: choices.trial.is_some(), partial, inputs, cells, env, notify };
     Ok(Prepared { submission, notes })
 }

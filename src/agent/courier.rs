@@ -160,7 +160,9 @@ impl Courier {
                 Sync { agent: self.info.clone(), number, results, holding, output, seconds_left, unhealthy, leaving };
             let limit = if is_last { Duration::from_secs(3) } else { self.lease.max(Duration::from_secs(10)) };
             match self.link.call(|client| client.sync(&sync, limit)) {
-                _ if is_last => return,
+                // The daemon has read the spool, or had given this agent up and never will.
+                Ok(_) if is_last => return host::remove_tree(self.spool.path()),
+                Err(_) if is_last => return,
                 Ok(orders) => {
                     cut_off_since = None;
                     self.board.acknowledge(&sync.results);

@@ -107,6 +107,16 @@ fn folded(line: &str, width: usize) -> String {
     line.chars().chunks(width).into_iter().map(String::from_iter).join("\n") + "\n"
 }
 
+#[test]
+fn a_line_that_is_full_by_chance_does_not_change_a_nan_s_signature() {
+    let (rule, example) =
+        examples().find(|(rule, example)| rule.outcome == Outcome::RuntimeNan && example.outcome.is_none()).unwrap();
+    let after = |width: usize| {
+        verdict(first(rule, example, &format!("{:.width$}\nenergy = NaN\n", "step done on node alpha ".repeat(9))))
+    };
+    (60..140).for_each(|width| assert_eq!(after(width), after(10), "{width}"));
+}
+
 /// Wrapping loses information, since a line may be full by chance: so this is a rate.
 #[test]
 fn wrapping_rarely_changes_the_verdict_on_a_compiler_crash() {

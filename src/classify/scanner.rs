@@ -207,7 +207,11 @@ impl<'a> Reader<'a> {
         if sieve.is_some_and(|sieve| forms.clone().dedup().all(|text| sieve.dismisses(&self.resting, text))) {
             return;
         }
-        let matched_form = |index: usize| forms.clone().find(|text| matchers[index].matches(text));
+        let matched_form = |index: usize| {
+            let mut matching = forms.clone().filter(|text| matchers[index].matches(text));
+            // A NaN is known by its line's text, so a neighbour that is full by chance must stay out of it.
+            if matchers[index].rule.outcome == Outcome::RuntimeNan { matching.last() } else { matching.next() }
+        };
         let (mut is_taken, mut unasked) = (false, 0);
         for index in candidates.ones() {
             let matcher = &matchers[index];

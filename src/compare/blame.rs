@@ -2,7 +2,8 @@
 
 use super::conditions::{Explanation, Space, Term};
 use crate::model::{
-    Axes, Blame, CellReport, Change, Finding, Inputs, Outcome, Source, SweepId, count, pasteable, some,
+    Against, Axes, Blame, CellReport, Change, Finding, Inputs, Outcome, Source, SweepId, count, listing, pasteable,
+    some,
 };
 use fixedbitset::FixedBitSet as Cells;
 use itertools::Itertools;
@@ -48,8 +49,16 @@ impl<'a> Blamer<'a> {
 
     /// `members` are positions among the cells.
     pub fn blame(&self, finding: &Finding, members: &[usize]) -> Blame {
-        let evidence = self.evidence(finding, members);
-        let mut blame = Blame::default();
+        let (evidence, mut blame) = (self.evidence(finding, members), Blame::default());
+        let is_flaky = |cell: &&usize| self.cells[**cell].change == Change::Flaky;
+        if let Some(flaky) = members.iter().find(is_flaky).filter(|_| self.inputs.repeat.is_none()) {
+            blame.doubts.push("it is flaky, so a cell that passed may have it too".to_owned());
+            blame.settle = Some(format!("{} --repeat 10", self.trial(&self.cells[*flaky].axes)));
+            // Which cells it struck this time is chance.
+            if members.iter().all(|cell| is_flaky(&cell)) {
+                return blame;
+            }
+        }
         let explanation = self.space.explain(&evidence.members, &evidence.clean);
         let named = |clauses: &[Vec<Term>]| clauses.iter().flatten().map(|term| term.axis).collect_vec();
         let suspects = explanation.iter().flat_map(|found| [named(&found.clauses), named(&found.rivals)].concat());
@@ -69,11 +78,18 @@ impl<'a> Blamer<'a> {
         let members = members.iter().map(|cell| &self.cells[*cell]).collect_vec();
         if finding.outcome.is_conclusive() {
             self.source(&members, evidence.clean.is_clear(), &mut blame);
-        }
-        if let Some(flaky) = members.iter().find(|cell| cell.change == Change::Flaky) {
-            blame.doubts.push("it is flaky, so a cell that passed may have it too".to_owned());
-            let is_measured = self.inputs.repeat.is_some();
-            blame.settle = blame.settle.or((!is_measured).then(|| format!("{} --repeat 10", self.trial(&flaky.axes))));
+            let is_same = |cell: &&CellReport| {
+                let is_alike = |old: &Against| old.commit.is_none() && !old.other_toolchain && old.sweep != self.sweep;
+                cell.change == Change::Regressed
+                    && cell.env_changes.is_empty()
+                    && cell.against.as_ref().is_some_and(is_alike)
+            };
+            if members.iter().all(is_same) {
+                blame.doubts.push(
+                    "its cells passed before with the same source, recipe and versions, so something else has changed"
+                        .to_owned(),
+                );
+            }
         }
         blame
     }
@@ -115,13 +131,14 @@ impl<'a> Blamer<'a> {
             let is_disputed = |axis: &usize| !all().map(|own| own.iter().any(|term| term.axis == *axis)).all_equal();
             let disputed = (0..space.axes.len()).filter(is_disputed).collect_vec();
             blame.confounded = disputed.iter().map(|axis| space.axes[*axis].name.to_owned()).collect();
-            blame.settle = self.parting(clause, &disputed, evidence).map(|cell| self.trial(&cell));
+            let parting = self.parting(clause, &disputed, evidence).map(|cell| self.trial(&cell));
             blame.doubts.push(format!(
                 "{} moved together, and cannot be told apart: {} fits as well{}",
-                blame.confounded.join(" and "),
+                listing(&blame.confounded),
                 some(rivals.iter().map(|rival| space.text(rival)), 3, ", or "),
-                if blame.settle.is_none() { "; the matrix excludes the cells that would tell" } else { "" }
+                if parting.is_none() { "; the matrix excludes the cells that would tell" } else { "" }
             ));
+            blame.settle = blame.settle.take().or(parting);
         }
         // Cells that fit, or that miss by one term on a value which nothing clears.
         let mut open = space.matching(clause);

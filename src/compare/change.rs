@@ -130,7 +130,7 @@ pub fn cell_report(now: Side, before: Option<Side>) -> CellReport {
         known_now_passing: known::now_passing(&spec.known, now, compared, change),
         new_lines: Vec::new(),
         slower: Vec::new(),
-        tests: tests(now, compared),
+        tests: tests(now, compared.filter(|_| change != Change::Flaky)),
         used: cell.used().cloned(),
         restarts: cell.restart,
         workdir: has_directory.then(|| now.inputs.cell_dir(cell.id, cell.restart)),

@@ -23,7 +23,8 @@ pub fn in_toolchain(now: Side, before: Side) -> bool {
     let (new, old) = (now.cell.used(), before.cell.used());
     // A test stage asks fewer tools for their versions than a build does.
     let differ = |(new, old): (&Arc<Used>, &Arc<Used>)| {
-        new.modules != old.modules
+        new.patches != old.patches
+            || new.modules != old.modules
             || new.tools.iter().any(|(tool, own)| old.tools.get(tool).is_some_and(|other| other != own))
     };
     now.cell.axes.key() != before.cell.axes.key()

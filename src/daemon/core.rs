@@ -311,6 +311,14 @@ impl Core {
             .filter(|dir| !kept.contains(dir))
             .for_each(|dir| self.janitor.remove(dir));
         self.janitor.remove_if_empty(inputs.workdir);
+        self.remove_orphaned_spools();
         Ok(())
+    }
+
+    /// An agent may spool after it was given up, and a daemon may die before its janitor is done.
+    fn remove_orphaned_spools(&self) {
+        let known: HashSet<_> = self.scheduler.agents().map(|(agent, _)| agent.id.to_string()).collect();
+        let spools = self.workdirs.iter().flat_map(|workdir| host::entries(&host::spool_dir(workdir)));
+        spools.filter(|spool| !known.iter().any(|id| spool.ends_with(id))).for_each(|spool| self.janitor.remove(spool));
     }
 }

@@ -76,10 +76,12 @@ impl Core {
                 None => (due + STARTING < now && self.started.elapsed().as_secs() >= 600)
                     .then(|| "it is taking very long to start".to_owned()),
             });
+        let night =
+            |sweep: Sweep| Ok(Night { known: self.event(sweep.id)?.map_or(0, |event| event.digest.known), sweep });
         Ok(Standing {
             matrix: matrix.to_owned(),
             latest: self.latest(matrix)?,
-            trend: self.store.trend(matrix, TREND)?,
+            trend: self.store.trend(matrix, TREND)?.into_iter().map(night).collect::<Result<_>>()?,
             due,
             missed,
         })

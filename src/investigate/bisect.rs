@@ -289,7 +289,7 @@ impl fmt::Display for Bisection {
             }
         }
         if !self.moved_too.is_empty() {
-            writeln!(f, "{} changed at the same step, and may be the cause.", self.moved_too.join(" and "))?;
+            writeln!(f, "{} changed at the same step, and may be the cause.", listing(&self.moved_too))?;
         }
         Ok(())
     }

@@ -74,7 +74,14 @@ impl Digest {
         ];
         let text =
             parts.iter().filter(|(cells, _)| *cells > 0).map(|(cells, what)| format!("{cells} {what}")).join(", ");
-        let known = if self.known > 0 { format!(" ({} known)", self.known) } else { String::new() };
-        if text.is_empty() { format!("{} passed", count(sweep.counts.passed, "cell")) } else { text + &known }
+        let passed = format!("{} passed", count(sweep.counts.passed, "cell"));
+        match self.known {
+            _ if text.is_empty() => passed,
+            0 => text,
+            known if self.news.is_empty() && known == sweep.counts.failed => {
+                format!("{passed}, {}", count(known, "known failure"))
+            }
+            known => format!("{text} ({known} known)"),
+        }
     }
 }

@@ -78,12 +78,20 @@ pub struct Standing {
     /// Its last whole sweep that has ended; failing that, its last partial one.
     pub latest: Option<Event>,
     /// Its last sweeps, without trials, the newest first.
-    pub trend: Vec<Sweep>,
+    pub trend: Vec<Night>,
     /// The first scheduled time that has had no sweep yet.
     #[schemars(with = "Option<String>")]
     pub due: Option<Timestamp>,
     /// Why that sweep did not happen, if its time has passed.
     pub missed: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Night {
+    #[serde(flatten)]
+    pub sweep: Sweep,
+    /// How many of its failed cells are known.
+    pub known: usize,
 }
 
 impl Standing {

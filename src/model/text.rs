@@ -27,6 +27,14 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `a`, `a and b`, `a, b and c`.
+pub fn listing(words: &[String]) -> String {
+    match words {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => words.concat(),
+    }
+}
+
 /// The first few of some items, and how many more there are.
 pub fn some<T: std::fmt::Display>(items: impl ExactSizeIterator<Item = T>, shown: usize, separator: &str) -> String {
     let more = items.len().saturating_sub(shown);

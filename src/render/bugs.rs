@@ -1,7 +1,7 @@
 //! The failures of a sweep, grouped into bugs, each with its decisive lines.
 
 use super::text::{Page, bold, brief, paint, safe};
-use crate::model::{Bug, CellReport, Finding, Report, count, pasteable, some};
+use crate::model::{Bug, CellReport, Finding, Report, count, listing, pasteable, some};
 use itertools::Itertools;
 
 /// Bugs past the first number get one line each, and those past the second none.
@@ -26,7 +26,7 @@ pub fn blamed(bug: &Bug) -> String {
 /// All that blame has to say besides the cause.
 pub fn caveats(bug: &Bug) -> Vec<String> {
     let innocent = &bug.blame.no_difference;
-    let innocent = (!innocent.is_empty()).then(|| format!("{} made no difference", innocent.join(" and ")));
+    let innocent = (!innocent.is_empty()).then(|| format!("{} made no difference", listing(innocent)));
     innocent.into_iter().chain(bug.blame.doubts.clone()).collect()
 }
 

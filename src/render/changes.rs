@@ -15,13 +15,14 @@ fn test_changes(report: &TestsReport) -> Option<String> {
     });
     let others =
         [(&report.fixed, "fixed"), (&report.dropped, "not run")].into_iter().filter(|(names, _)| !names.is_empty());
-    let text = regressed.chain(others.map(|(names, what)| format!("{} {what}", names.len()))).join(", ");
+    let text = regressed.chain(others.map(|(names, what)| format!("{} {what}", count(names.len(), "test")))).join(", ");
     (!text.is_empty()).then_some(text)
 }
 
 /// How often a cell that was run several times failed.
 pub fn rate(Runs { runs, failures }: Runs) -> String {
-    format!("failed {failures} of {} ({:.0}%)", count(runs, "run"), 100.0 * failures as f64 / runs.max(1) as f64)
+    let share = (1..runs).contains(&failures).then(|| format!(" ({:.0}%)", 100.0 * failures as f64 / runs as f64));
+    format!("failed {failures} of {}{}", count(runs, "run"), share.unwrap_or_default())
 }
 
 /// All that there is to say about a cell's change.

@@ -125,14 +125,14 @@ fn toolchain(used: &Used) -> Markup {
     let parts = [
         ("Modules", pairs(&used.modules)),
         ("What the tools say", pairs(&used.tools)),
-        ("Environment", pairs(&used.env)),
         ("Source", source.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()),
+        ("Environment", pairs(&used.env)),
     ];
     html! {
         h2 { "The toolchain that it used" }
         div.card.columns {
             @for (heading, pairs) in parts.iter().filter(|(_, pairs)| !pairs.is_empty()) {
-                section { h3 { (heading) } dl { @for (name, value) in pairs { dt { (name) } dd { (value) } } } }
+                section.broad[*heading == "Environment"] { h3 { (heading) } dl { @for (name, value) in pairs { dt { (name) } dd { (value) } } } }
             }
         }
     }

@@ -68,7 +68,7 @@ function changeAddress(change) {
 
 /** @param {Date} date */
 function localTime(date) {
-  const clock = date.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
+  const clock = date.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
   const days = Math.round((new Date(date).setHours(0, 0, 0, 0) - new Date().setHours(0, 0, 0, 0)) / 86400000);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   const day = ["yesterday", "today", "tomorrow"][days + 1] || date.toLocaleDateString([], { year, month: "short", day: "numeric" });
@@ -110,11 +110,11 @@ async function refresh() {
   try {
     if (!document.hidden && !isBusy && (main.dataset.refresh === "always" || (await text("stamp")) !== main.dataset.stamp)) {
       const page = new DOMParser().parseFromString(await text(location.href), "text/html");
-      const offsets = all(".scroll").map((box) => box.scrollLeft);
+      const offsets = all(".scroll").map((box) => [box.scrollLeft, box.scrollTop]);
       main.replaceWith(...all("main", page));
       document.title = page.title;
       enhance();
-      all(".scroll").forEach((box, at) => (box.scrollLeft = offsets[at] || 0));
+      all(".scroll").forEach((box, at) => offsets[at] && box.scrollTo(offsets[at][0], offsets[at][1]));
     }
     all("#offline")[0].hidden = true;
   } catch (error) {

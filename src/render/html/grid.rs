@@ -91,7 +91,7 @@ pub fn grid(site: &Site, report: &Report, names: &[&str]) -> Markup {
     };
     html! {
         (filters(report, names))
-        div.card.scroll {
+        div.card.scroll.framed[is_dense] {
             table #grid .dense[is_dense] data-down=(json(*down)) data-across=(json(*across)) {
                 thead {
                     @for level in 0..across.len().max(1) {

@@ -1,17 +1,18 @@
 //! Small charts, as inline SVG.
 
 use super::site::{Page, Site};
-use crate::model::{Sweep, SweepId};
+use crate::model::{Night, Sweep, SweepId};
 use crate::render::lists::local;
 use crate::render::report::tally;
 use itertools::Itertools;
 use maud::{Markup, html};
 
 /// Passes stand on the line and the rest hangs below it, so that the chart reads without colour.
-pub fn trend(site: &Site, newest_first: &[Sweep]) -> Markup {
+pub fn trend(site: &Site, newest_first: &[Night]) -> Markup {
     const STEP: usize = 12;
     let (width, slots) = (30 * STEP, 30.max(newest_first.len()));
-    let most = |part: fn(&Sweep) -> usize| newest_first.iter().map(part).max().unwrap_or(0) as f64;
+    let most =
+        |part: fn(&Sweep) -> usize| newest_first.iter().map(|night| part(&night.sweep)).max().unwrap_or(0) as f64;
     let (above, below) =
         (most(|sweep| sweep.counts.passed), most(|sweep| sweep.counts.failed + sweep.counts.inconclusive));
     let unit = 54.0 / (above + below).max(1.0);
@@ -20,14 +21,16 @@ pub fn trend(site: &Site, newest_first: &[Sweep]) -> Markup {
     let line = 4.0 + above * unit;
     html! {
         svg.trend viewBox={ "0 0 " (width) " 68" } role="group" aria-label="The last sweeps: passes above the line, the rest below" {
-            @for (age, sweep) in newest_first.iter().enumerate() {
+            @for (age, Night { sweep, known }) in newest_first.iter().enumerate() {
                 @let (x, counts) = ((slots - 1 - age) * STEP + 1, sweep.counts);
-                @let (passed, failed) = (height(counts.passed), height(counts.failed));
+                @let (passed, old) = (height(counts.passed), height(*known));
+                @let failed = old + height(counts.failed.saturating_sub(*known));
                 a href=[site.href(Page::Sweep(sweep.id))] {
-                    title { "Sweep " (sweep.id) ", " (local(sweep.started)) ": " (tally(counts, 0)) }
+                    title { "Sweep " (sweep.id) ", " (local(sweep.started)) ": " (tally(counts, *known)) }
                     rect.slot x=(x - 1) width=(STEP) height="68" {}
                     rect.good x=(x) y=(format!("{:.1}", line - 1.0 - passed)) width=(STEP - 3) height=(format!("{passed:.1}")) rx="1.5" {}
                     rect.bad x=(x) y=(format!("{:.1}", line + 1.0)) width=(STEP - 3) height=(format!("{failed:.1}")) rx="1.5" {}
+                    rect.known x=(x) y=(format!("{:.1}", line + 1.0)) width=(STEP - 3) height=(format!("{old:.1}")) rx="1.5" {}
                     @if counts.inconclusive > 0 {
                         rect.unsure x=(x + 1) y=(format!("{:.1}", line + 2.0 + failed)) width=(STEP - 5) height=(format!("{:.1}", height(counts.inconclusive))) {}
                     }
