@@ -5,36 +5,30 @@ use super::lines::without_escapes;
 use crate::model::{Excerpt, Finding};
 use itertools::Itertools;
 
+/// So much of a line of evidence is on one line of the log, even if that was wrapped.
+const OPENING: usize = 50;
 const WIDEST: usize = 2000;
 
-/// A finding's own number holds only up to the first stretch that was left out of a long log.
-fn decisive(log: &[u8], starts: &[usize], finding: &Finding) -> usize {
-    let line = |number: usize| Some(without_escapes(&log[*starts.get(number.checked_sub(1)?)?..*starts.get(number)?]));
-    let pieces = finding
-        .evidence
-        .iter()
-        .filter_map(|line| line.split('…').next())
-        .map(str::trim)
-        .filter(|piece| !piece.is_empty())
-        .collect_vec();
+/// A finding's own number holds only up to the first stretch that was left out of a long log, and
+/// not at all for a test whose output is in a file. So the line must hold some of the evidence.
+fn decisive(log: &[u8], starts: &[usize], finding: &Finding) -> Option<usize> {
+    let opening = |line: &String| line.trim().chars().take_while(|c| *c != '…').take(OPENING).collect::<String>();
+    let pieces = finding.evidence.iter().map(opening).filter(|piece| !piece.is_empty()).collect_vec();
     let is_evidence = |number: &usize| {
-        line(*number)
-            .is_some_and(|line| pieces.iter().any(|piece| memchr::memmem::find(&line, piece.as_bytes()).is_some()))
+        let line = without_escapes(&log[starts[number - 1]..starts[*number]]);
+        pieces.iter().any(|piece| memchr::memmem::find(&line, piece.as_bytes()).is_some())
     };
-    let Some(own) = finding.log_line.map(|line| line as usize) else { return starts.len() - 1 };
+    let own = finding.log_line? as usize;
     let gap = memchr::memmem::find(log, b"\n[floe: ").map(|at| starts.partition_point(|start| *start <= at));
-    match gap.filter(|gap| *gap < own) {
-        None => own.min(starts.len() - 1),
-        Some(gap) => (gap..starts.len()).find(is_evidence).unwrap_or(gap + 1),
-    }
+    let searched = gap.filter(|gap| *gap < own).unwrap_or(1)..starts.len();
+    [own].into_iter().filter(|own| (1..starts.len()).contains(own)).chain(searched).find(is_evidence)
 }
 
 /// Up to `count` lines from `first`; or else around the decisive line, or at the end.
 pub fn excerpt(log: &[u8], finding: Option<&Finding>, first: Option<usize>, count: usize) -> Excerpt {
     let ends = memchr::memchr_iter(b'\n', log).map(|at| at + 1).chain([log.len()]);
     let starts = [0].into_iter().chain(ends).dedup().collect_vec();
-    let (total, decisive) =
-        (starts.len() - 1, finding.map(|finding| decisive(log, &starts, finding)).filter(|line| *line > 0));
+    let (total, decisive) = (starts.len() - 1, finding.and_then(|finding| decisive(log, &starts, finding)));
     let first = first
         .unwrap_or(decisive.map_or(total, |line| line + count / 2).min(total).saturating_sub(count) + 1)
         .clamp(1, total.max(1));
@@ -69,7 +63,8 @@ mod tests {
         };
         assert_eq!(found("a\nb\nx = NaN\nc\nd", Some(3)), (2, Some(3), "b|x = NaN|c".into()));
         assert_eq!(found("a\n[floe: 9 bytes left out]\nb\n\x1b[1mx = \x1b[0mNaN\n", Some(700)).1, Some(4));
-        assert_eq!(found("a\nb\nc\nd\n", None), (2, Some(4), "b|c|d".into()));
+        assert_eq!(found("a\nb\nc\nd\n", None), (2, None, "b|c|d".into()));
+        assert_eq!(found("a\nb\n", Some(1)).1, None);
         assert_eq!(found("", None), (1, None, String::new()));
     }
 }

@@ -301,6 +301,10 @@ impl Core {
     /// an earlier daemon did not live to remove, and the sweep's own if that leaves it empty.
     fn tidy_after(&mut self, sweep: SweepId) -> Result<()> {
         let inputs = self.store.inputs(sweep)?;
+        if inputs.holder.is_none() {
+            // No command will ask for its report, which is what makes its digest.
+            self.event(sweep)?;
+        }
         self.feeds.entry(sweep).and_modify(|feed| feed.ended = Some(Instant::now()));
         let dirs = |(cell, restart, is_flaky): (_, _, bool)| {
             [inputs.cell_dir(cell, restart)].into_iter().chain(is_flaky.then(|| inputs.aside_dir(cell, restart)))

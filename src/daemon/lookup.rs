@@ -103,13 +103,17 @@ impl Core {
             .scheduler
             .attempts_of(sweep.id)
             .filter(|(_, job, _)| job.cell == id)
-            .map(|(_, job, _)| (job.run, job.stage, job.shard));
-        let jobs = result.runs().flatten().map(|job| (job.run, job.stage, job.shard)).chain(running).sorted().map(
-            |(run, stage, shard)| {
+            .map(|(_, job, _)| (job.run, job.stage, job.shard, None));
+        let jobs = result
+            .runs()
+            .flatten()
+            .map(|job| (job.run, job.stage, job.shard, Some(job.outcome())))
+            .chain(running)
+            .sorted()
+            .map(|(run, stage, shard, outcome)| {
                 let spec = &stages[stage as usize];
-                LogEntry { name: spec.name.clone(), stage, shard, shards: spec.shards, run }
-            },
-        );
+                LogEntry { name: spec.name.clone(), stage, shard, shards: spec.shards, run, outcome }
+            });
         let (complete, fault) = (
             result.ended || sweep.state != SweepState::Running,
             result

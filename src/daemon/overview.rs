@@ -76,8 +76,12 @@ impl Core {
                 None => (due + STARTING < now && self.started.elapsed().as_secs() >= 600)
                     .then(|| "it is taking very long to start".to_owned()),
             });
-        let night =
-            |sweep: Sweep| Ok(Night { known: self.event(sweep.id)?.map_or(0, |event| event.digest.known), sweep });
+        let night = |sweep: Sweep| {
+            Ok(Night {
+                known: self.store.event(sweep.id)?.and_then(|(.., digest)| digest).map_or(0, |digest| digest.known),
+                sweep,
+            })
+        };
         Ok(Standing {
             matrix: matrix.to_owned(),
             latest: self.latest(matrix)?,

@@ -38,18 +38,11 @@ pub fn sweep(session: &mut Session, site: &Site, report: &Report, against: Optio
 
 pub fn cell(session: &mut Session, site: &Site, page: &mut CellPage) -> Result<String> {
     site.censor(&mut page.cell);
-    let (logs, failed) = (&page.logs, page.cell.stages.iter().position(|stage| stage.outcome != Outcome::Pass));
-    let own = logs.jobs.iter().filter(|job| job.run == logs.run).collect_vec();
-    let stage = failed.map(|stage| stage as u32).or(own.last().map(|job| job.stage));
-    let mut shown = None;
-    // The first shard that has a decisive line, or else the last.
-    for job in own.iter().filter(|job| Some(job.stage) == stage && site.shows_logs()).map(|job| Job::of(logs, job)) {
-        let excerpt = session
-            .call(|client| client.excerpt(job.sweep, &query(job), Window { first: None, lines: Some(GLIMPSE) }))?;
-        if shown.insert((job, excerpt)).1.decisive.is_some() {
-            break;
-        }
-    }
+    let own = page.logs.jobs.iter().filter(|job| job.run == page.logs.run && site.shows_logs()).collect_vec();
+    let decisive = own.iter().find(|job| job.outcome.is_some_and(|outcome| outcome != Outcome::Pass)).or(own.last());
+    let window = Window { first: None, lines: Some(GLIMPSE) };
+    let glimpse = |job: Job| session.call(|client| Ok((job, client.excerpt(job.sweep, &query(job), window)?)));
+    let shown = decisive.map(|job| Job::of(&page.logs, job)).map(glimpse).transpose()?;
     Ok(html::cell(site, page, shown.as_ref()))
 }
 

@@ -1,6 +1,6 @@
 //! One cell in full, and its logs.
 
-use super::{CellId, CellReport, Past, Sweep, SweepId};
+use super::{CellId, CellReport, Outcome, Past, Sweep, SweepId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,4 +37,6 @@ pub struct LogEntry {
     pub shards: u32,
     /// Which run of the cell it belongs to, from 0.
     pub run: u32,
+    /// `None` while it is running.
+    pub outcome: Option<Outcome>,
 }

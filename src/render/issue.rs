@@ -24,7 +24,16 @@ fn grid(report: &Report, names: &[&str]) -> Vec<String> {
             _ if is_pending(report.sweep.state, cell) => return "…".to_owned(),
             Outcome::Pass => ("✅", None),
             outcome if !outcome.is_conclusive() => ("❔", numbers.get(cell)),
-            _ => (if cell.known { "☑️" } else { "❌" }, numbers.get(cell)),
+            _ => (
+                if cell.known {
+                    "➖"
+                } else if cell.change == Change::Flaky {
+                    "⚠️"
+                } else {
+                    "❌"
+                },
+                numbers.get(cell),
+            ),
         };
         let is_marked = matches!(cell.change, Change::Regressed | Change::Changed | Change::Fixed | Change::Flaky);
         let notes = bug

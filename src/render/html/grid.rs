@@ -82,9 +82,9 @@ pub fn grid(site: &Site, report: &Report, names: &[&str]) -> Markup {
             a class=(class) href=[site.href(Page::Cell(report.sweep.id, cell.id))] title=[said] data-o=(cell.outcome) data-c=(cell.change) {
                 @if is_dense { (sign) } @else {
                     i aria-hidden="true" { (sign) }
-                    @if own != WAITING { (short(cell.outcome).trim_end_matches('?')) }
+                    @if own != WAITING { span { (short(cell.outcome).trim_end_matches('?')) } }
                     @if let Some(number) = number { small { "#" (number) } }
-                    @if own == KNOWN { small { "known" } }
+                    @if own == KNOWN { span { small { "known" } } }
                 }
             }
         }

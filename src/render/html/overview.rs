@@ -56,6 +56,7 @@ fn card(site: &Site, standing: &Standing, is_named: bool) -> Markup {
     let since = standing
         .trend
         .iter()
+        .map(|night| &night.sweep)
         .take_while(|sweep| standing.latest.as_ref().is_none_or(|latest| sweep.id > latest.sweep.id));
     html! {
         section class={ "card matrix edge-" (tone.0.replace(" loud", "")) } {
