@@ -3,6 +3,8 @@
 mod args;
 mod dispatch;
 mod doctor;
+#[cfg(test)]
+mod example_tests;
 mod exit;
 mod inspect;
 mod investigate;

@@ -147,6 +147,9 @@ impl Core {
         let sweep = self.find_sweep(which)?;
         let cell = self.store.cell(sweep.id, self.find_cell(&sweep, &job.cell.to_string())?, &mut Toolchains::new())?;
         let own = cell.runs().flatten().find(|own| (own.run, own.stage, own.shard) == (job.run, job.stage, job.shard));
+        if own.is_none() && self.running(sweep.id, job).is_none() {
+            refuse!("cell {} of sweep {} has had no such job", job.cell, sweep.id);
+        }
         Ok(own.and_then(|own| own.findings().next()).cloned())
     }
 

@@ -117,7 +117,7 @@ async function refresh() {
       all(".scroll").forEach((box, at) => offsets[at] && box.scrollTo(offsets[at][0], offsets[at][1]));
     }
     all("#offline")[0].hidden = true;
-  } catch (error) {
+  } catch {
     all("#offline")[0].hidden = false;
   }
   // A large page asks less often, so that watching a sweep never slows it.
