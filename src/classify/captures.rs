@@ -1,6 +1,6 @@
 //! Turns what a rule captured into facts, a summary and a signature.
 
-use crate::model::Facts;
+use crate::model::{Facts, base_name};
 use regex::Regex;
 use std::{collections::BTreeMap, sync::LazyLock};
 
@@ -79,10 +79,6 @@ fn tidy(name: &str, text: &str) -> String {
         _ => text,
     }
     .to_owned()
-}
-
-pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Build tools add suffixes of their own: `a.F90`, `a.F90-pp.f90` and `a.F90.o` are one file.

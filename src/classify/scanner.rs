@@ -210,7 +210,7 @@ impl<'a> Reader<'a> {
         let matched_form = |index: usize| {
             let mut matching = forms.clone().filter(|text| matchers[index].matches(text));
             // A NaN is known by its line's text, so a neighbour that is full by chance must stay out of it.
-            if matchers[index].rule.outcome == Outcome::RuntimeNan { matching.last() } else { matching.next() }
+            if matchers[index].rule.outcome == Outcome::RuntimeNan { matching.next_back() } else { matching.next() }
         };
         let (mut is_taken, mut unasked) = (false, 0);
         for index in candidates.ones() {

@@ -1,8 +1,10 @@
 //! Weighs a log's findings and the way the job ended.
 
-use super::captures::{base_name, essence, shortened, signal_numbered, stem};
+use super::captures::{essence, shortened, signal_numbered, stem};
 use super::scanner::Scan;
-use crate::model::{Ending, Finding, Outcome, Overrun, Rank, StageKind, digest, duration_text, is_source_file};
+use crate::model::{
+    Ending, Finding, Outcome, Overrun, Rank, StageKind, base_name, digest, duration_text, is_source_file,
+};
 use itertools::Itertools;
 use regex::Regex;
 use std::sync::LazyLock;

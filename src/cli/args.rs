@@ -274,7 +274,7 @@ pub struct Bisect {
     /// Find the first later one that does not have the bug
     #[arg(long)]
     pub fixed: bool,
-    /// Run each point up to N times, for a bug that is flaky
+    /// Run each point N times, for a bug that is flaky
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
     pub repeat: Option<u32>,
     /// Probe N points at once [default: as many as the pool has room for, up to 8]

@@ -28,7 +28,8 @@ pub fn report(mut session: Session, arguments: &Report, out: Output) -> Result<E
             let said = || safe(&format!("wrote {}; open {}\n", count(pages, "page"), index.display()));
             return out.print(&serde_json::json!({"index": index, "pages": pages}), said).map(|()| Exit::Fine);
         }
-        _ if out.json => format!("{}\n", serde_json::to_string(&report()?)?),
+        (Format::Markdown, _) if out.json => format!("{}\n", serde_json::to_string(&report()?)?),
+        _ if out.json => refuse!("give either --format or --json"),
         (Format::Markdown, _) => render::markdown(&report()?),
         (Format::Junit, _) => render::junit(&report()?),
         (Format::Csv, _) => render::csv(&report()?)?,

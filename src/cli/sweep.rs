@@ -152,10 +152,22 @@ pub fn run(state: StateDir, run: &Run, mut trial: Option<Trial>, out: Output) ->
 }
 
 pub fn retry(state: StateDir, which: &str, agents: Option<&Path>, detach: bool, out: Output) -> Result<Exit> {
-    let retry = Retry { env: host::own_env(), holder: (!detach).then(host::own_id) };
-    let mut session = Session::new(state, agents.map(|file| pools(Some(file), &retry.env, None)).transpose()?);
+    let env = host::own_env();
+    let mut session = Session::new(state, agents.map(|file| pools(Some(file), &env, None)).transpose()?);
     let which = super::inspect::named(&mut session, which)?;
-    follow(session, detach, out, |session| session.call_once(|client| client.retry(&which, &retry)))
+    let old = session.call(|client| client.sweep(&which))?;
+    // Addresses are secrets, which are not stored with a sweep.
+    let file = session.call(|client| client.inputs(old.id))?.file;
+    let notify = match submit::open_matrix(&file, &env) {
+        _ if old.trial => Vec::new(),
+        Ok(matrix) => matrix.notify,
+        Err(_) => {
+            note(&format!("nobody will be notified, since `floe plan {}` fails", file.display()));
+            Vec::new()
+        }
+    };
+    let retry = Retry { env, holder: (!detach).then(host::own_id), notify };
+    follow(session, detach, out, |session| session.call_once(|client| client.retry(&old.id.to_string(), &retry)))
 }
 
 /// Starts a sweep and, unless it is detached, sees it through.

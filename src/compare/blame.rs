@@ -8,6 +8,9 @@ use crate::model::{
 use fixedbitset::FixedBitSet as Cells;
 use itertools::Itertools;
 
+/// The cells of a bug for which a twin is looked for.
+const PAIRED: usize = 32;
+
 pub struct Blamer<'a> {
     sweep: SweepId,
     inputs: &'a Inputs,
@@ -60,20 +63,13 @@ impl<'a> Blamer<'a> {
             }
         }
         let explanation = self.space.explain(&evidence.members, &evidence.clean);
-        let named = |clauses: &[Vec<Term>]| clauses.iter().flatten().map(|term| term.axis).collect_vec();
-        let suspects = explanation.iter().flat_map(|found| [named(&found.clauses), named(&found.rivals)].concat());
-        let suspects = suspects.collect_vec();
-        if explanation.is_some() || evidence.clean.is_clear() {
-            let varies = |axis: &usize| self.space.term_of(*axis, &evidence.members).values.len() > 1;
-            let innocent = (0..self.space.axes.len()).filter(|axis| !suspects.contains(axis)).filter(varies);
-            blame.no_difference = innocent.map(|axis| self.space.axes[axis].name.to_owned()).collect();
-        }
         match &explanation {
             Some(explanation) => self.condition(explanation, &evidence, &mut blame),
-            None if !evidence.clean.is_clear() => {
-                blame.doubts.push("no simple condition on the axes picks out its cells".to_owned());
+            None if evidence.clean.is_clear() => {
+                blame.no_difference = self.innocent(&[Vec::new()], &[], &evidence.members);
+                self.open_cells(&[], &evidence, &mut blame);
             }
-            None => {}
+            None => blame.doubts.push("no simple condition on the axes picks out its cells".to_owned()),
         }
         let members = members.iter().map(|cell| &self.cells[*cell]).collect_vec();
         if finding.outcome.is_conclusive() {
@@ -102,7 +98,7 @@ impl<'a> Blamer<'a> {
             _ => self.conclusive.clone(),
         };
         let failed = members.iter().flat_map(|cell| &self.cells[*cell].tests).flat_map(|tests| &tests.failed);
-        let own = failed.filter(|test| test.finding.as_ref().is_some_and(|own| own.signature == *signature));
+        let own = failed.filter(|test| test.shows(signature));
         let names: std::collections::HashSet<&String> = own.map(|test| &test.name).collect();
         if let Some(suite) = example.tests.as_ref().filter(|_| !names.is_empty()) {
             for (index, tests) in self.cells.iter().enumerate().filter_map(|(i, cell)| Some((i, cell.tests.as_ref()?)))
@@ -118,6 +114,23 @@ impl<'a> Blamer<'a> {
         Evidence { members, clean }
     }
 
+    /// The axes that have the bug at each value that the condition leaves them, and that were varied on their own.
+    fn innocent(&self, clauses: &[Vec<Term>], rivals: &[Vec<Term>], members: &Cells) -> Vec<String> {
+        let (space, mut fitting) = (&self.space, self.space.set([]));
+        clauses.iter().for_each(|clause| fitting.union_with(&space.matching(clause)));
+        let suspects = clauses.iter().chain(rivals).flatten().map(|term| term.axis).unique().collect_vec();
+        let peers = |cell: usize| {
+            let own = suspects.iter().map(|axis| space.term_of(*axis, &space.set([cell]))).collect_vec();
+            &space.matching(&own) & members
+        };
+        let is_innocent = |axis: &usize| {
+            !suspects.contains(axis)
+                && space.term_of(*axis, members) == space.term_of(*axis, &fitting)
+                && members.ones().take(PAIRED).any(|cell| space.term_of(*axis, &peers(cell)).values.len() > 1)
+        };
+        (0..space.axes.len()).filter(is_innocent).map(|axis| space.axes[axis].name.to_owned()).collect()
+    }
+
     fn condition(&self, Explanation { clauses, rivals }: &Explanation, evidence: &Evidence, blame: &mut Blame) {
         let space = &self.space;
         let text = |clause: &Vec<Term>| match clauses.len() > 1 && clause.len() > 1 {
@@ -125,6 +138,7 @@ impl<'a> Blamer<'a> {
             false => space.text(clause),
         };
         blame.cause = Some(clauses.iter().map(text).join(" or "));
+        blame.no_difference = self.innocent(clauses, rivals, &evidence.members);
         let [clause] = &clauses[..] else { return };
         if !rivals.is_empty() {
             let all = || rivals.iter().chain([clause]);
@@ -140,7 +154,12 @@ impl<'a> Blamer<'a> {
             ));
             blame.settle = blame.settle.take().or(parting);
         }
-        // Cells that fit, or that miss by one term on a value which nothing clears.
+        self.open_cells(clause, evidence, blame);
+    }
+
+    /// Doubts the unjudged cells that fit a clause, or that miss it by one term on a value which nothing clears.
+    fn open_cells(&self, clause: &[Term], evidence: &Evidence, blame: &mut Blame) {
+        let space = &self.space;
         let mut open = space.matching(clause);
         for (place, term) in clause.iter().enumerate() {
             let others = space.matching(clause[..place].iter().chain(&clause[place + 1..]));

@@ -106,9 +106,11 @@ impl<'a> Space<'a> {
         Some(Explanation { clauses, rivals: Vec::new() })
     }
 
-    /// Every shortest clause that fits. Of axes that do equally well, the finest is the likeliest cause.
+    /// Every shortest clause that fits. Of axes that do equally well, the finest is the likeliest
+    /// cause, and then a compiler.
     fn shortest(&self, members: &Cells, clean: &Cells) -> Vec<Clause> {
-        let finest_first = (0..self.axes.len()).sorted_by_key(|axis| Reverse((self.axes[*axis].values.len(), *axis)));
+        let likelihood = |Axis { values, name, .. }: &Axis| (values.len(), super::works::names_a_compiler(name));
+        let finest_first = (0..self.axes.len()).sorted_by_key(|axis| Reverse((likelihood(&self.axes[*axis]), *axis)));
         let terms = finest_first.map(|axis| self.term_of(axis, members));
         let telling = terms.filter(|term| term.values.len() < self.axes[term.axis].values.len());
         // Each with the clean cells that it fails to rule out.

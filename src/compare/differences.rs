@@ -21,12 +21,7 @@ pub fn between(now: Side, before: Side, moved: bool) -> Vec<String> {
 /// Whether anything but the source differed.
 pub fn in_toolchain(now: Side, before: Side) -> bool {
     let (new, old) = (now.cell.used(), before.cell.used());
-    // A test stage asks fewer tools for their versions than a build does.
-    let differ = |(new, old): (&Arc<Used>, &Arc<Used>)| {
-        new.patches != old.patches
-            || new.modules != old.modules
-            || new.tools.iter().any(|(tool, own)| old.tools.get(tool).is_some_and(|other| other != own))
-    };
+    let differ = |(new, old): (&Arc<Used>, &Arc<Used>)| new.patches != old.patches || !new.is_same_toolchain(old);
     now.cell.axes.key() != before.cell.axes.key()
         || new.zip(old).is_some_and(differ)
         || !recipe(now, &before.inputs.spec).is_empty()
@@ -51,8 +46,9 @@ fn used(new: &Used, old: &Used) -> Vec<String> {
     }
     all.extend((old.patches != new.patches).then(|| "other patches".to_owned()));
     let modules = changes(&old.modules, &new.modules).collect_vec();
-    // A tool that only repeats its module's move adds nothing.
+    // A tool that only repeats its module's move adds nothing, nor does one that only one side got to ask.
     let tools = changes(&old.tools, &new.tools)
+        .filter(|(tool, _)| old.tools.contains_key(*tool) && new.tools.contains_key(*tool))
         .filter(|(_, change)| modules.iter().all(|(_, other)| other != change))
         .collect_vec();
     let each = modules.into_iter().chain(tools).map(|(name, change)| format!("{name} {change}"));

@@ -17,7 +17,7 @@ fn names(entry: &Known, test: &str) -> bool {
 /// The first entry that speaks of one finding in one cell.
 pub fn entry_for<'a>(entries: &'a [Known], cell: &CellResult, finding: &Finding) -> Option<&'a Known> {
     let all = cell.tests();
-    let tests = all.values().filter(|test| test.finding.as_ref().is_some_and(|own| own.signature == finding.signature));
+    let tests = all.values().filter(|test| test.shows(&finding.signature));
     let reaches = |entry: &Known| entry.tests.is_empty() || tests.clone().any(|test| names(entry, &test.name));
     entries.iter().find(|entry| entry.when.matches(&cell.axes) && describes(entry, finding) && reaches(entry))
 }

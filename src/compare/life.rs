@@ -67,7 +67,7 @@ impl Extent {
                 (!when.is_empty()).then(|| format!("when: {{{when}}}")),
                 Some(format!("outcome: {}", finding.outcome)),
                 Some(format!("signature: {}", quoted(&finding.signature))),
-                Some(format!("reason: {}", quoted(&finding.summary))),
+                Some(format!("reason: {}", quoted(&finding.summary.split_whitespace().join(" ")))),
                 ticket.map(|ticket| format!("ticket: {}", quoted(ticket))),
             ];
             format!("  - {}\n", fields.into_iter().flatten().join("\n    "))

@@ -7,8 +7,21 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use std::collections::HashSet;
 
-/// The axes that pick a toolchain: those whose values end in a version, and are no flags such as
-/// `-O2`. Where modules are named after some of them, only those.
+const COMPILERS: &str = "cc cxx fc ftn compiler toolchain gcc gnu gfortran llvm clang flang cce intel oneapi icx ifx \
+                         ifort nvhpc pgi aocc aomp amdclang amdflang xl nag";
+const THEIR_KIN: &str = "cpe pe rocm hip cuda mpi mpich openmpi ompi mvapich";
+
+fn has_word(text: &str, words: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphabetic())
+        .any(|own| words.split(' ').any(|word| own.eq_ignore_ascii_case(word)))
+}
+
+pub fn names_a_compiler(axis: &str) -> bool {
+    has_word(axis, COMPILERS)
+}
+
+/// The axes that pick a toolchain. Their values end in a version, and are no flags such as `-O2`. Since numbers
+/// of ranks do too, it is those that modules are named after; or else those that look the part; or else the first.
 pub fn toolchain_axes<'a>(spec: &Spec, cells: &[&'a Axes]) -> Vec<&'a str> {
     let is_versioned = |axis: &&str| {
         let mut values = cells.iter().filter_map(|cell| cell.get(axis)).dedup();
@@ -26,7 +39,14 @@ pub fn toolchain_axes<'a>(spec: &Spec, cells: &[&'a Axes]) -> Vec<&'a str> {
         })
         .collect();
     let in_modules = versioned.iter().copied().filter(|axis| named.contains(*axis)).collect_vec();
-    if in_modules.is_empty() { versioned } else { in_modules }
+    let looks_the_part = |axis: &&str| {
+        let value = cells[0].get(axis).unwrap_or_default();
+        value.matches('.').count() >= 2
+            || [*axis, value].iter().any(|text| has_word(text, COMPILERS) || has_word(text, THEIR_KIN))
+    };
+    let likely = versioned.iter().copied().filter(looks_the_part).collect_vec();
+    let first = versioned.into_iter().take(1).collect();
+    [in_modules, likely].into_iter().find(|axes| !axes.is_empty()).unwrap_or(first)
 }
 
 /// One for each family, such as `gcc-` and `clang-`, that has any.

@@ -15,8 +15,8 @@ const DEPTH: u32 = 8;
 struct Present {
     /// Those of its last sweep.
     inputs: Inputs,
-    /// Each cell that it has had, with the stages of its last conclusive result.
-    cells: Vec<(Axes, Vec<StageReport>)>,
+    /// Each cell that it has had, with its last conclusive result and the stages of that.
+    cells: Vec<(CellResult, Vec<StageReport>)>,
     /// For the cells that it still has, the sweep of their last conclusive result that is no trial's.
     last: HashMap<String, SweepId>,
 }
@@ -37,9 +37,11 @@ impl Core {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => entry.insert(self.store.inputs(sweep)?),
                 };
-                let side = Side { sweep, inputs, cell: &self.store.cell(sweep, cell, &mut toolchains)? };
+                let result = self.store.cell(sweep, cell, &mut toolchains)?;
+                let side = Side { sweep, inputs, cell: &result };
                 if side.outcome().is_conclusive() && !inputs.has_other_source {
-                    cells.push((axes, side.stages()));
+                    let stages = side.stages();
+                    cells.push((result, stages));
                     break;
                 }
             }
@@ -64,10 +66,14 @@ impl Core {
 
         let with = seen.iter().map(|sighting| &sighting.axes).collect_vec();
         let keys: HashSet<String> = with.iter().map(|axes| axes.key()).collect();
-        let passed =
-            |stages: &[StageReport]| stages.iter().any(|own| Some(&own.name) == stage && own.outcome == Outcome::Pass);
-        let without = present.cells.iter().filter(|(axes, stages)| passed(stages) && !keys.contains(&axes.key()));
-        let without = without.map(|(axes, _)| axes).collect_vec();
+        let tests = result.tests().into_values().filter(|test| test.shows(signature)).map(|test| &*test.name);
+        let tests = tests.collect_vec();
+        let is_clean = |(cell, stages): &&(CellResult, Vec<StageReport>)| {
+            stages.iter().any(|own| Some(&own.name) == stage && own.outcome == Outcome::Pass)
+                && cell.passed(&tests)
+                && !keys.contains(&cell.axes.key())
+        };
+        let without = present.cells.iter().filter(is_clean).map(|(cell, _)| &cell.axes).collect_vec();
         let toolchain = compare::toolchain_axes(&present.inputs.spec, &[&with[..], &without].concat());
         let extent = compare::extent(&with, &without, &toolchain);
 
@@ -111,7 +117,8 @@ impl Core {
         let seen =
             |sweep: SweepId| self.find_sweep(&sweep.to_string()).map(|found| Seen { sweep, started: found.started });
         for signature in signatures {
-            let sightings = self.store.sightings(&signature)?;
+            let mut sightings = self.store.sightings(&signature)?;
+            sightings.retain(|sighting| matrix.is_none_or(|matrix| sighting.matrix == matrix));
             let mut haunts = Vec::new();
             for matrix in sightings.iter().map(|sighting| &sighting.matrix).unique() {
                 let present = match presents.entry(matrix.clone()) {

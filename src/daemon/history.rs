@@ -76,17 +76,18 @@ impl Core {
                 let mut stored = reader.read(place)?;
                 reader.judge_again(&mut stored)?;
                 let (side, ran) = (stored.side(), stored.cell.tests());
-                let (stages, passed) =
-                    (side.stages(), |name: &String| ran.get(&**name).is_some_and(|test| test.outcome == Outcome::Pass));
+                let stages = side.stages();
                 recalled.extend(side.outcome().is_conclusive().then(|| Recalled {
                     sweep: side.sweep,
                     axes: axes.clone(),
                     outcome: side.outcome(),
                     recipes: (0..stages.len()).map(|stage| side.inputs.spec.recipe(axes, stage)).collect(),
                     stages,
-                    used: side.cell.jobs.first().and_then(|job| job.used.as_deref().cloned()).unwrap_or_default(),
+                    used: side.cell.used().map(|used| Used::clone(used)).unwrap_or_default(),
                     runs: compare::runs(side.cell, side.inputs),
-                    passed_tests: !tests.is_empty() && tests.iter().all(passed),
+                    is_probe: side.inputs.is_probe,
+                    passed_tests: side.cell.passed(tests),
+                    has_tests: tests.iter().any(|name| ran.contains_key(&**name)),
                 }));
             }
         }

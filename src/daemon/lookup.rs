@@ -48,7 +48,7 @@ impl Core {
     pub fn find_sweep(&self, which: &str) -> Result<Sweep> {
         let found = match which.parse() {
             Ok(number) => self.store.sweep(SweepId(number))?,
-            Err(_) if which == LATEST => self.store.sweeps(None, 1)?.pop(),
+            Err(_) if which == LATEST => self.store.latest_sweep()?,
             Err(_) => {
                 return self
                     .store

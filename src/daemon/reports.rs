@@ -217,7 +217,8 @@ impl Core {
             waiting: self.why_waiting(&sweep),
             tried: inputs.tried.clone(),
             bugs: compare::bugs(sweep.id, &inputs, &cells, query.blame != Some(false)),
-            works: if inputs.is_probe || across.is_some() { Vec::new() } else { compare::works(&inputs.spec, &cells) },
+            // Some of the backends, or some newer toolchains, may be missing.
+            works: if sweep.partial || across.is_some() { Vec::new() } else { compare::works(&inputs.spec, &cells) },
             across,
             cells,
             removed,

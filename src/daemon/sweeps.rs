@@ -91,7 +91,7 @@ impl Core {
     }
 
     /// A new sweep of another's inconclusive cells, from the same inputs.
-    pub fn retry(&mut self, which: &str, Retry { env, holder }: Retry) -> Result<Sweep> {
+    pub fn retry(&mut self, which: &str, Retry { env, holder, notify }: Retry) -> Result<Sweep> {
         let old = self.find_sweep(which)?;
         let inputs = Inputs { holder, ..self.store.inputs(old.id)? };
         let cells = self
@@ -108,7 +108,9 @@ impl Core {
         } else if inputs.trees.iter().any(|tree| !self.state.sources().join(&tree.id).exists()) {
             refuse!("the source of sweep {} has been pruned; run the matrix again", old.id);
         }
-        self.start(old.matrix, (old.trial, true), inputs, &cells, &env)
+        let file = inputs.file.clone();
+        let sweep = self.start(old.matrix, (old.trial, true), inputs, &cells, &env)?;
+        self.address(sweep.id, notify, &env, &file).map(|()| sweep)
     }
 
     fn start(

@@ -3,7 +3,7 @@
 use super::pages;
 use crate::host;
 use crate::model::*;
-use crate::protocol::{ProgressQuery, Secrets};
+use crate::protocol::Secrets;
 use crate::render;
 use crate::render::html::{self, ASSETS, Job, Page, Site};
 use crate::session::Session;
@@ -27,12 +27,7 @@ pub struct Scope<'a> {
 /// The matrices that are covered, each with its sweeps, the newest first.
 fn covered(session: &mut Session, scope: &Scope) -> Result<(Overview, Vec<Vec<Sweep>>)> {
     let mut overview = session.call(|client| client.overview())?;
-    let quietly = ProgressQuery { cursor: usize::MAX, hold: false };
-    let given = scope
-        .sweep
-        .map(|which| session.call(|client| client.progress(which, &quietly)))
-        .transpose()?
-        .map(|found| found.sweep);
+    let given = scope.sweep.map(|which| session.call(|client| client.sweep(which))).transpose()?;
     let names = given.as_ref().map_or_else(
         || {
             overview
@@ -46,6 +41,13 @@ fn covered(session: &mut Session, scope: &Scope) -> Result<(Overview, Vec<Vec<Sw
     );
     overview.matrices.retain(|standing| given.as_ref().is_none_or(|sweep| sweep.matrix == standing.matrix));
     overview.undelivered.clear();
+    for (standing, given) in overview.matrices.iter_mut().zip(&given) {
+        standing.trend.retain(|night| night.sweep.id <= given.id);
+        if standing.latest.as_ref().is_some_and(|latest| latest.sweep.id > given.id) {
+            (standing.latest, standing.due, standing.missed) =
+                (session.call(|client| client.event_of(given.id))?, None, None);
+        }
+    }
     let is_covered = |sweep: &Sweep| {
         given.as_ref().map_or(!sweep.trial, |given| sweep.id == given.id || sweep.id < given.id && !sweep.trial)
     };
@@ -101,7 +103,8 @@ pub fn write_site(session: &mut Session, scope: &Scope, dir: &Path) -> Result<us
     let names: HashSet<&String> = sweeps.iter().flatten().map(|sweep| &sweep.matrix).collect();
     let mut bugs = pages::bugs(session, scope.sweep.and(names.iter().next()).map(|name| &***name))?;
     bugs.iter_mut().for_each(|bug| bug.matrices.retain(|haunt| names.contains(&haunt.matrix)));
-    bugs.retain(|bug| !bug.matrices.is_empty());
+    let newest = sweeps.iter().flatten().map(|sweep| sweep.id).max();
+    bugs.retain(|bug| !bug.matrices.is_empty() && Some(bug.first_seen.sweep) <= newest);
     let pairs = sweeps
         .iter()
         .flat_map(|own| own.iter().take(3).skip(1).map(|old| Page::Compare(old.id, own[0].id)))

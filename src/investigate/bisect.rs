@@ -12,6 +12,7 @@ use std::fmt;
 
 /// Each further probe of a round buys less, and costs a whole build.
 const WIDEST: usize = 8;
+const GONE: &str = "The bug no longer shows in the cell itself. It is flaky, or the environment is not the sweep's.";
 
 pub struct Course {
     /// `axis`, or `axis=value,...`.
@@ -39,6 +40,9 @@ pub struct Probe {
     sweep: Option<SweepId>,
     /// Whether it was stored before this command began.
     reused: bool,
+    /// Whether a bisection built it, this one or an earlier.
+    #[serde(skip)]
+    is_probe: bool,
 }
 
 #[derive(Serialize)]
@@ -56,6 +60,8 @@ pub struct Bisection {
     candidates: Vec<String>,
     /// Other axes that differ between the first point and the one before it.
     moved_too: Vec<String>,
+    /// Whether the probes show more changes than this one.
+    comes_and_goes: bool,
     points: usize,
     builds: usize,
     probes: Vec<Probe>,
@@ -75,13 +81,16 @@ pub fn bisect(case: &mut Case, course: &Course) -> Result<Bisection> {
         refuse!("this failure is flaky, so one pass would prove nothing; give --repeat N");
     }
     let points = points(case, course)?;
-    let search = Search::new(&points.all.iter().map(|point| point.parents.clone()).collect_vec());
+    let mut search = Search::new(&points.all.iter().map(|point| point.parents.clone()).collect_vec());
+    // Either way it is the change nearest to the cell that is wanted.
+    search.wants_the_earliest = course.fixed;
     let mut bisector = Bisector { probes: vec![None; points.all.len()], case, course, points, search, builds: 0 };
     bisector.reuse()?;
     loop {
         let width = course.jobs.map_or_else(|| bisector.room(), |jobs| Ok(jobs as usize))?;
         match bisector.search.next(width) {
             Next::Probe(points) => bisector.probe(&points)?,
+            Next::Among(_) if bisector.lacks_a_witness() => bisector.probe(&[bisector.origin()])?,
             Next::Among(candidates) => return Ok(bisector.conclude(&candidates)),
             Next::Nowhere => return Ok(bisector.conclude(&[])),
         }
@@ -95,30 +104,55 @@ fn label(axis: Option<&str>, value: &str, subject: Option<&str>) -> String {
     }
 }
 
+fn why_unclear(outcome: Outcome, summary: &str) -> String {
+    if outcome == Outcome::Pass { "the bug's tests did not run".to_owned() } else { format!("{outcome}: {summary}") }
+}
+
 impl Bisector<'_> {
     fn recall(&mut self, points: impl Iterator<Item = usize>) -> Result<Vec<Recalled>> {
-        let failed = self.case.page.cell.tests.iter().flat_map(|tests| &tests.failed);
-        let own =
-            failed.filter(|test| test.finding.as_ref().is_some_and(|own| own.signature == self.case.finding.signature));
         let cells = points.map(|point| self.points.all[point].axes.clone()).unique().collect();
-        let recall = Recall { cells, tests: own.map(|test| test.name.clone()).collect() };
+        let recall = Recall { cells, tests: self.case.tests() };
         self.case.session.call(|client| client.recall(self.case.page.sweep.id, &recall))
     }
 
     fn showing(&self, result: &Recalled) -> Showing {
-        match result.stages.get(self.case.stage) {
-            _ if result.stages.iter().any(|stage| stage.signatures.contains(&self.case.finding.signature)) => {
-                Showing::Shows
-            }
-            Some(stage) if stage.outcome == Outcome::Pass || result.passed_tests => Showing::Absent,
-            _ => Showing::Unclear,
+        let passed = result.stages.get(self.case.stage).is_some_and(|stage| stage.outcome == Outcome::Pass);
+        // A commit from before a test was written is good; but to skip or remove a test fixes nothing.
+        let predates_tests = self.points.axis.is_none() && !self.course.fixed && !result.has_tests;
+        let goes_by_stage = self.case.tests().is_empty() || predates_tests;
+        if result.stages.iter().any(|stage| stage.signatures.contains(&self.case.finding.signature)) {
+            Showing::Shows
+        } else if goes_by_stage && passed || !goes_by_stage && result.passed_tests {
+            Showing::Absent
+        } else {
+            Showing::Unclear
         }
+    }
+
+    /// The point of the cell itself.
+    fn origin(&self) -> usize {
+        if self.course.fixed { 0 } else { self.points.all.len() - 1 }
+    }
+
+    /// Probes run in today's environment, which may hide the bug from them all. So one must have shown it.
+    fn lacks_a_witness(&self) -> bool {
+        let made = |bug| self.probes.iter().flatten().any(|probe| probe.is_probe && probe.bug == bug);
+        let is_tried = self.probes[self.origin()].as_ref().is_some_and(|origin| origin.is_probe);
+        made(Showing::Absent) && !made(Showing::Shows) && !is_tried
     }
 
     /// Takes in the stored results that were made from the same source, recipe and tools as a probe would be.
     fn reuse(&mut self) -> Result<()> {
-        let recalled = self.recall(0..self.points.all.len())?;
-        let tools = |result: &'_ Recalled| (result.used.modules.clone(), result.used.tools.clone());
+        let mut recalled = self.recall(0..self.points.all.len())?;
+        // Once a probe of the cell itself has missed the bug, it and the probes before it prove nothing.
+        let is_blind = |result: &&Recalled| {
+            result.is_probe
+                && result.axes == *self.case.axes()
+                && result.used.commit.as_deref() == self.case.base_of(&result.axes)
+                && self.showing(result) == Showing::Absent
+        };
+        let blind = recalled.iter().filter(is_blind).map(|result| result.sweep).max();
+        recalled.retain(|result| !result.is_probe || Some(result.sweep) > blind);
         let by_cell = recalled.iter().into_group_map_by(|result| &result.axes);
         for index in 0..self.points.all.len() {
             let (point, inputs) = (&self.points.all[index], &self.case.inputs);
@@ -131,13 +165,14 @@ impl Bisector<'_> {
                 let showing = self.showing(result);
                 (result.used.commit.as_deref(), result.used.patches.as_ref()) == (base, edits)
                     && result.recipes[reached] == inputs.spec.recipe(&point.axes, reached)
-                    && tools(result) == tools(results[0])
-                    && (showing != Showing::Unclear || result.outcome != Outcome::Pass)
+                    && result.used.is_same_toolchain(&results[0].used)
+                    && (showing != Showing::Unclear || result.outcome != Outcome::Pass || reached == self.case.stage)
                     && (showing == Showing::Shows || result.runs.runs as u32 >= self.course.repeat.unwrap_or(1))
             };
             if let Some(result) = results.iter().filter(is_alike).min_by_key(|result| self.showing(result)) {
-                let reason = format!("it fails for another reason: {}", result.outcome);
+                let reason = why_unclear(result.outcome, "another failure");
                 self.record(index, (self.showing(result), reason), Some(result.sweep), true);
+                self.probes[index].iter_mut().for_each(|probe| probe.is_probe = result.is_probe);
             }
         }
         Ok(())
@@ -146,8 +181,16 @@ impl Bisector<'_> {
     fn record(&mut self, index: usize, (bug, reason): (Showing, String), sweep: Option<SweepId>, reused: bool) {
         let Point { value, subject, axes, .. } = &self.points.all[index];
         let reason = (bug == Showing::Unclear).then_some(reason);
-        let probe =
-            Probe { value: value.clone(), subject: subject.clone(), axes: axes.clone(), bug, reason, sweep, reused };
+        let probe = Probe {
+            value: value.clone(),
+            subject: subject.clone(),
+            axes: axes.clone(),
+            bug,
+            reason,
+            sweep,
+            reused,
+            is_probe: !reused,
+        };
         self.search.sides[index] = Some(match bug {
             Showing::Unclear => Side::Skipped,
             _ if (bug == Showing::Absent) == self.course.fixed => Side::After,
@@ -203,7 +246,7 @@ impl Bisector<'_> {
         self.builds += ended.len();
         for (index, (sweep, cell)) in started.into_iter().zip(ended) {
             let showing = recalled.iter().find(|result| result.sweep == sweep).map(|result| self.showing(result));
-            let reason = format!("{}: {}", cell.outcome, cell.summary);
+            let reason = why_unclear(cell.outcome, &cell.summary);
             self.record(index, (showing.unwrap_or(Showing::Unclear), reason), Some(sweep), false);
         }
         Ok(())
@@ -236,6 +279,7 @@ impl Bisector<'_> {
                 .map(|(axis, _)| axis.to_owned())
                 .filter(|axis| Some(axis) != self.points.axis.as_ref())
                 .collect(),
+            comes_and_goes: conclusion != Conclusion::NotInRange && self.search.has_relapsed(),
             conclusion,
             points: all.len(),
             builds: self.builds,
@@ -274,19 +318,20 @@ impl fmt::Display for Bisection {
         writeln!(f, "{} for {}\n", count(self.builds, "build"), count(self.points, noun))?;
         match (self.conclusion, &self.candidates[..]) {
             (Conclusion::Found, [first]) => writeln!(f, "The first {state} {noun} is {}", named(first))?,
-            (Conclusion::NotInRange, [oldest]) if self.fixed => {
-                writeln!(f, "The bug no longer shows even at {}", named(oldest))?
-            }
+            (Conclusion::NotInRange, [_]) if self.fixed => writeln!(f, "{GONE}")?,
             (Conclusion::NotInRange, [oldest]) => {
                 writeln!(f, "The bug is there already in the oldest {noun}, {}", named(oldest))?
             }
             (Conclusion::NotInRange, _) if self.fixed => writeln!(f, "The bug is still there in the newest {noun}.")?,
-            (Conclusion::NotInRange, _) => writeln!(f, "The bug no longer shows in the cell itself.")?,
+            (Conclusion::NotInRange, _) => writeln!(f, "{GONE}")?,
             (_, []) => writeln!(f, "No {state} {noun} was found, but the newest had to be skipped.")?,
             (_, candidates) => {
                 writeln!(f, "Some had to be skipped, so the first {state} {noun} is one of:")?;
                 candidates.iter().try_for_each(|value| writeln!(f, "  {}", named(value)))?;
             }
+        }
+        if self.comes_and_goes {
+            writeln!(f, "The bug comes and goes, and this is the change nearest to the cell.")?;
         }
         if !self.moved_too.is_empty() {
             writeln!(f, "{} changed at the same step, and may be the cause.", listing(&self.moved_too))?;

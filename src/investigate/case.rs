@@ -60,6 +60,12 @@ impl Case {
         &self.page.cell.axes
     }
 
+    /// The names of the tests that showed the bug.
+    pub fn tests(&self) -> Vec<String> {
+        let failed = self.page.cell.tests.iter().flat_map(|tests| &tests.failed);
+        failed.filter(|test| test.shows(&self.finding.signature)).map(|test| test.name.clone()).collect()
+    }
+
     /// The axes that pick the toolchain.
     pub fn toolchain(&self) -> Vec<&str> {
         crate::compare::toolchain_axes(

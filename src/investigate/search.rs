@@ -25,6 +25,8 @@ pub struct Search {
     /// For each point, itself and all that it descends from.
     lineage: Vec<FixedBitSet>,
     pub sides: Vec<Option<Side>>,
+    /// If the history changes back and forth, the last change is found unless this is set.
+    pub wants_the_earliest: bool,
 }
 
 impl Search {
@@ -37,17 +39,27 @@ impl Search {
             parents.iter().for_each(|parent| own.union_with(&lineage[*parent]));
             lineage.push(own);
         }
-        Search { sides: vec![None; lineage.len()], lineage }
+        Search { sides: vec![None; lineage.len()], lineage, wants_the_earliest: false }
     }
 
     fn on(&self, side: Option<Side>) -> impl DoubleEndedIterator<Item = usize> {
         self.sides.iter().positions(move |own| *own == side)
     }
 
-    /// If the history changes back and forth, it is the last change that is found.
+    /// Whether a point descends from one that is after the change.
+    fn follows_a_change(&self, point: usize) -> bool {
+        self.on(Some(Side::After)).any(|other| self.lineage[point].contains(other))
+    }
+
+    pub fn has_relapsed(&self) -> bool {
+        self.on(Some(Side::Before)).any(|point| self.follows_a_change(point))
+    }
+
     pub fn next(&self, width: usize) -> Next {
         let mut ruled_out = FixedBitSet::with_capacity(self.sides.len());
-        self.on(Some(Side::Before)).for_each(|point| ruled_out.union_with(&self.lineage[point]));
+        let before =
+            self.on(Some(Side::Before)).filter(|point| !self.wants_the_earliest || !self.follows_a_change(*point));
+        before.for_each(|point| ruled_out.union_with(&self.lineage[point]));
         let after = self.on(Some(Side::After)).filter(|point| !ruled_out[*point]);
         let Some(upper) = after.min_by_key(|point| self.lineage[*point].difference_count(&ruled_out)) else {
             let newest = self.on(None).rfind(|point| !ruled_out[*point]);

@@ -54,13 +54,19 @@ pub struct TestResult {
     pub finding: Option<Box<Finding>>,
 }
 
+impl TestResult {
+    pub fn shows(&self, signature: &str) -> bool {
+        self.finding.as_ref().is_some_and(|own| own.signature == signature)
+    }
+}
+
 /// What a job really ran with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Used {
     /// The version of each loaded module.
     pub modules: BTreeMap<String, String>,
-    /// What the tools themselves say.
+    /// What the tools themselves said, in this stage or an earlier one.
     pub tools: BTreeMap<String, String>,
     /// The variables that steer compilers and runtimes.
     pub env: BTreeMap<String, String>,
@@ -68,6 +74,14 @@ pub struct Used {
     pub commit: Option<String>,
     /// A digest of the patches and reverts.
     pub patches: Option<String>,
+}
+
+impl Used {
+    /// One that got further may have asked more tools.
+    pub fn is_same_toolchain(&self, other: &Used) -> bool {
+        self.modules == other.modules
+            && self.tools.iter().all(|(tool, own)| other.tools.get(tool).is_none_or(|theirs| theirs == own))
+    }
 }
 
 /// All that a verdict can be made from again. Both parts are compressed, or empty.
@@ -192,9 +206,15 @@ impl CellResult {
         worst
     }
 
-    /// What the first cause happened on, or else the first stage.
+    /// Whether each of these tests ran and passed.
+    pub fn passed(&self, names: &[impl AsRef<str>]) -> bool {
+        let own = if names.is_empty() { BTreeMap::new() } else { self.tests() };
+        names.iter().all(|name| own.get(name.as_ref()).is_some_and(|test| test.outcome == Outcome::Pass))
+    }
+
+    /// What the first cause happened on, or else the last stage.
     pub fn used(&self) -> Option<&Arc<Used>> {
         let decisive = self.first_cause().and_then(|(_, job)| job);
-        decisive.into_iter().chain(&self.jobs).find_map(|job| job.used.as_ref())
+        decisive.into_iter().chain(self.jobs.iter().rev()).find_map(|job| job.used.as_ref())
     }
 }

@@ -15,6 +15,10 @@ pub fn duration_text(seconds: f64) -> String {
     }
 }
 
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// Whether a name is that of a compiler's input.
 pub fn is_source_file(name: &str) -> bool {
     let extensions =

@@ -125,6 +125,10 @@ impl Client {
         answer(self.post(&["sweeps", sweep, "end"], &state))
     }
 
+    pub fn sweep(&self, which: &str) -> Call<Sweep> {
+        self.progress(which, &ProgressQuery { cursor: usize::MAX, hold: false }).map(|progress| progress.sweep)
+    }
+
     pub fn retry(&self, sweep: &str, retry: &Retry) -> Call<Sweep> {
         answer(self.post(&["sweeps", sweep, "retry"], retry))
     }

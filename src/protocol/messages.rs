@@ -67,15 +67,17 @@ pub struct Recalled {
     pub stages: Vec<StageReport>,
     /// The [`Spec::recipe`] up to each of those stages.
     pub recipes: Vec<String>,
-    /// What its first stage ran with.
     pub used: Used,
     pub runs: Runs,
-    /// Whether some tests were asked about, and all of them passed.
+    pub is_probe: bool,
+    /// Of the tests that were asked about: whether all passed, and whether it has any, even a skipped one.
     pub passed_tests: bool,
+    pub has_tests: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Retry {
+    pub notify: Vec<Recipient>,
     pub env: Env,
     pub holder: Option<ProcessId>,
 }

@@ -95,7 +95,7 @@ pub fn csv(report: &Report) -> Result<String, csv::Error> {
     let is_taken = |name: &str| own.contains(&name) || ["sweep", "matrix"].contains(&name);
     let names = report.cells.iter().take(1).flat_map(|cell| cell.axes.names());
     let names = names.map(|name| if is_taken(name) { format!("axis_{name}") } else { name.to_owned() });
-    // Every field is quoted, so that no program that splits at semicolons finds a formula inside one.
+    // All but numbers are quoted, so that no program that splits at semicolons finds a formula inside one.
     let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
     table
         .write_record(["sweep", "matrix"].map(str::to_owned).into_iter().chain(names).chain(own.map(str::to_owned)))?;

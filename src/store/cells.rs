@@ -15,6 +15,17 @@ pub type Toolchains = HashMap<String, Arc<Used>>;
 
 impl Store {
     pub fn add_job(&self, job: JobId, mut result: JobResult, transcript: &Transcript) -> Result<()> {
+        if let Some(used) = result.used.as_mut().filter(|_| job.stage > 0) {
+            // A test stage asks no compiler for its version, and yet runs what those of the build made.
+            let sql = "SELECT toolchains.json FROM jobs CROSS JOIN toolchains ON digest = used
+                       WHERE sweep = ? AND cell = ? AND stage < ? ORDER BY stage DESC, run DESC LIMIT 1";
+            let earlier: Option<Used> = self.one(sql, (job.sweep.0, job.cell.0, job.stage), |row| from_json(row, 0))?;
+            let own = &mut Arc::make_mut(used).tools;
+            earlier
+                .into_iter()
+                .flat_map(|used| used.tools)
+                .for_each(|(tool, said)| _ = own.entry(tool).or_insert(said));
+        }
         let used = result.used.take().map(|used| json(&used)).map(|text| (digest([&text]), text));
         if let Some((digest, text)) = &used {
             self.run("INSERT OR IGNORE INTO toolchains VALUES (?, ?)", (digest, text))?;

@@ -82,6 +82,12 @@ impl Store {
         self.all(&format!("{SELECT} WHERE {condition} ORDER BY id DESC LIMIT ?2"), (matrix, limit), sweep)
     }
 
+    /// The steps of an investigation aside.
+    pub fn latest_sweep(&self) -> Result<Option<Sweep>> {
+        let is_probe = "(SELECT json ->> '$.is_probe' FROM inputs WHERE sweep = id)";
+        self.one(&format!("{SELECT} WHERE {is_probe} IS NOT TRUE ORDER BY id DESC LIMIT 1"), [], sweep)
+    }
+
     /// Without trials, the newest first.
     pub fn trend(&self, matrix: &str, limit: u32) -> Result<Vec<Sweep>> {
         self.all(&format!("{SELECT} WHERE matrix = ? AND NOT trial ORDER BY id DESC LIMIT ?"), (matrix, limit), sweep)

@@ -120,3 +120,47 @@ fn a_real_device_link_crash_is_bisected_to_its_fix() {
     let found = project.json("bisect 1 case=dev_div128 --fixed --axis llvm=16,19,99", 0);
     assert_eq!((&found["first"], &found["probes"][2]["bug"]), (&json!("19"), &json!("unclear")));
 }
+
+/// Versions 1 to 16, of which `bad` is a pattern for those with the bug. `$HIDDEN` hides it.
+fn versions(swept: &str, bad: &str) -> Project {
+    let project = Project::with(&format!(
+        "axes: {{cc: [{swept}]}}\nconfirm: 0\nstages: {{name: test, run: 'case $HIDDEN:$cc in {bad}) echo x = NaN ;; esac'}}"
+    ));
+    project.floe("run m.yaml").exits(1);
+    project
+}
+
+const ALL: &str = "--axis cc=1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16 --jobs 1";
+
+#[test]
+fn an_environment_that_hides_the_bug_gives_no_answer_and_spoils_no_later_search() {
+    let mut project = versions("16", ":[6-9] | :1?");
+    project.set("HIDDEN", "yes");
+    project.floe(&format!("bisect 1 cc=16 {ALL}")).exits(1).says("no longer shows in the cell itself");
+    project.env.pop();
+    assert_eq!(project.json(&format!("bisect 1 cc=16 {ALL}"), 0)["first"], "6");
+    assert_eq!(project.json("show", 0)["sweep"], 1, "a probe is never the latest sweep");
+}
+
+#[test]
+fn of_a_bug_that_comes_and_goes_the_nearest_change_is_found() {
+    let project = versions("1, 3, 7, 12, 16", ":[3-9] | :1[56]");
+    project.floe(&format!("bisect 1 cc=16 {ALL}")).exits(0).says("first bad version is cc = 15").says("comes and goes");
+    project.floe(&format!("bisect 1 cc=7 --fixed {ALL}")).exits(0).says("first fixed version is cc = 10");
+}
+
+#[test]
+fn a_test_that_did_not_run_is_not_fixed() {
+    let project = Project::with(
+        r#"axes: {v: [1, 2, 3]}
+stages:
+  name: test
+  results: {format: junit, files: r.xml}
+  run: |
+    case $v in 1) alpha='<failure/>' ;; 2) alpha='<skipped/>' ;; esac
+    echo "<testsuite><testcase name='alpha'>$alpha</testcase><testcase name='beta'/></testsuite>" > r.xml"#,
+    );
+    project.floe("run m.yaml").exits(1);
+    project.floe("bisect 1 v=1 --fixed").exits(3).says("skip v = 2 (stored in 1; the bug's tests did not run)");
+    assert_eq!(project.json("bugs", 0)[0]["matrices"][0]["versions"][0]["first_without"], "3");
+}

@@ -141,6 +141,43 @@ fn a_bug_is_followed_across_matrices_to_the_version_that_fixes_it() {
     project.floe("bugs").exits(0).says("ticket: https://example.org/9");
     project.write("other.yaml", "axes: {cce: [12, 13], gpu: [acc, mp]}\nstages: {name: build, run: 'true'}");
     project.floe("run other.yaml").exits(0);
-    assert_eq!(project.json("bugs --matrix other", 0)[0]["matrices"][1]["open"], false);
+    assert_eq!(project.json("bugs --matrix other", 0)[0]["open"], false);
     project.floe("bugs zzz").exits(2).says("no bug has a signature");
+}
+
+#[test]
+fn an_axis_is_cleared_only_if_it_was_varied_alone_and_in_full() {
+    let masked = |pattern: &str, fails_if: &str| {
+        let condition = format!("[[ $cce$gpu =~ {pattern} ]] && echo 'a.c:1:1: error: x' && exit 1; {fails_if}");
+        let report = project("axes: {cce: [19, 20, 21], gpu: [acc, mp]}", &condition).json("run m.yaml", 1);
+        report["bugs"].as_array().unwrap().iter().find(|bug| bug["outcome"] == "compile-ice").unwrap().clone()
+    };
+    let bug = masked("19", "true");
+    assert_eq!(bug["no_difference"], json!(["gpu"]));
+    assert_eq!(bug["doubts"], json!(["2 cells with cce = 19 failed for another reason, and may have it too"]));
+    let bug = masked("20mp|21acc", "[ $cce != 19 ]");
+    assert!(bug["no_difference"].as_array().is_none_or(Vec::is_empty), "{bug}");
+}
+
+#[test]
+fn what_works_needs_the_whole_matrix_and_takes_no_setting_for_a_toolchain() {
+    let project = project("axes: {ranks: [1, 8], gcc: [11, 12], opt: [O0, O2]}", "[ $gcc$ranks = 128 ]");
+    assert_eq!(project.json("run m.yaml", 1)["works"][0]["toolchain"], json!({"gcc": "11"}));
+    assert!(!project.floe("run m.yaml --only ranks=1").exits(0).stdout.contains("Newest toolchain"));
+}
+
+#[test]
+fn a_compiler_that_moved_with_the_source_is_named_when_a_later_stage_fails() {
+    let mut project = Project::with(
+        "source: {path: src}\naxes: {a: 1}\nstages: [{name: build, run: 'true'}, {name: test, run: cat said}]",
+    );
+    project.set("PATH", &format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap()));
+    let night = |version: &str, said: &str| {
+        project.write("bin/gfortran", &format!("#!/bin/sh\necho 'GNU Fortran (GCC) {version}'"));
+        project.write("src/said", said);
+        project.floe("run m.yaml")
+    };
+    night("12.1.0", "x = 1").exits(0);
+    let report = night("13.1.0", "x = NaN").says("gfortran 12.1.0 -> 13.1.0").says("changed together").stdout;
+    assert!(!report.contains(" gone"), "{report}");
 }

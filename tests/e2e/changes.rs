@@ -34,7 +34,7 @@ fn a_report_shows_what_changed_worst_first() {
     let changes = ["still-passing", "regressed", "fixed", "changed", "still-failing", "inconclusive"];
     assert_eq!(each(&project.json("run m.yaml", 1), "change"), changes);
     assert_eq!(project.json("diff", 1), project.json("show", 0));
-    let varying = regex::Regex::new(r"in [\d.]+s|\[[0-9a-f]{12}\]|/\S+/work/\S+").unwrap();
+    let varying = regex::Regex::new(r"in [\d.]+s|\[[0-9a-f]{12}\]|/\S+/work/\S+|/\S+/m.yaml").unwrap();
     insta::assert_snapshot!(varying.replace_all(&project.floe("show").stdout, "_"));
     assert_eq!(each(&project.json("diff 2 2", 3), "change")[1], "still-failing");
     project.floe("history m cc=2").exits(0).says("runtime-nan");

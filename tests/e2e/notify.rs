@@ -79,6 +79,16 @@ fn only_a_change_or_an_inconclusive_sweep_is_told() {
 }
 
 #[test]
+fn what_a_retry_finds_is_told() {
+    let hook = Hook::start();
+    let project = notifying(&format!("{{webhook: '{}'}}", hook.url));
+    night(&project, "exit 75");
+    project.write("night", "false");
+    project.floe("retry 1").exits(1);
+    assert_eq!([(); 2].map(|()| hook.next(200).1["verdict"].take()), ["inconclusive", "new-failures"]);
+}
+
+#[test]
 fn delivery_is_retried_across_a_restart_and_nobody_is_told_twice() {
     let (down, up) = (Hook::start(), Hook::start());
     let mut project = notifying(&format!("[{{webhook: '{}'}}, {{webhook: $HOOK}}]", up.url));

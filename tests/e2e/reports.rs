@@ -110,6 +110,9 @@ fn a_static_site_is_whole_and_has_logs_and_environments_only_if_asked() {
     let broken: Vec<_> = links.lines().filter(|link| !project.path("site").join(link).is_file()).collect();
     assert_eq!(broken, ["https://tracker.example/41"]);
 
+    project.floe("report 1 --format html --out first").exits(0);
+    assert_eq!(project.shell("grep -rl 'expand_mult\\|regressed' first --include=*.html || true"), "");
+
     project.write("blog/index.html", "mine");
     project.floe("report --format html --out blog").exits(2).says("pages that floe did not write");
     assert_eq!(project.lines("blog/index.html"), ["mine"]);

@@ -198,3 +198,49 @@ fn a_bundle_that_does_not_reproduce_says_so() {
     project.write("fixed", "");
     project.floe("repro 1 n=1 --out out").exits(1).says("It does not reproduce");
 }
+
+#[test]
+fn a_replay_takes_no_other_failure_for_its_bug() {
+    needs!("ctest");
+    for results in ["ctest", "{format: junit, files: r.xml}"] {
+        let project = Project::with(&format!(
+            "source: {{path: src}}\naxes: {{v: 2}}\nstages: {{name: test, results: {results}, run: ctest --output-junit r.xml}}"
+        ));
+        project.write("src/CTestTestfile.cmake", "add_test(a.b test $ENV{v} != 2)\nadd_test(a.b2 test $ENV{v} != 3)");
+        bundle(&project, "v=2", "");
+        assert_eq!(["1", "3"].map(|v| run_sh(&project, &format!("export v={v}"), "--current")), [1, 2], "{results}");
+    }
+    let project = Project::with("axes: {v: 2}\nstages: {name: test, run: 'echo max error = 0.$v; [ $v = 1 ]; $MORE'}");
+    bundle(&project, "v=2", "");
+    assert_eq!(run_sh(&project, "export v=1 MORE='cat missing'", "--current"), 2);
+}
+
+#[test]
+fn a_replay_never_clears_a_nan_that_it_sees_or_a_run_that_lacks_its_variables() {
+    let mut project = Project::with(
+        "axes: {n: 1}\nstages: {name: test, run: 'if [ $FFLAGS$SITE = -Ofastx ]; then echo [${NODE-n07}] ${WHAT-mass} = NaN; fi'}",
+    );
+    project.set("FFLAGS", "-Ofast");
+    project.set("SITE", "x");
+    assert_eq!(bundle(&project, "n=1", "")["wants"], json!(["SITE"]));
+    let changes = ["unset FFLAGS; export NODE=login2", "export WHAT=heat", "unset SITE", "SITE=y"];
+    assert_eq!(changes.map(|change| run_sh(&project, change, "")), [0, 2, 2, 1]);
+}
+
+#[test]
+fn a_secret_of_the_sweep_s_own_shell_or_in_the_source_stays_out_too() {
+    let mut project = Project::with(
+        "source: {path: src}\naxes: {n: 1}\nstages: {name: test, run: 'echo $API_TOKEN; export -p; seq 9; cat a.f90'}",
+    );
+    project.write("src/a.f90", "token=next_word(line) ! density = NaN");
+    project.write("src/etc/site.cfg", "password: cfg-hush\nurl = https://me:url-hush@example.org");
+    project.write("src/deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nkeyhush\n-----END OPENSSH PRIVATE KEY-----");
+    project.set("SORT_KEY", "density");
+    project.set("UNSUSPECTED", "plain-hush");
+    project.set("API_TOKEN", "nightly-hush");
+    project.floe("run m.yaml").exits(1);
+    project.env.pop();
+    project.floe("repro 1 n=1 --out out").exits(0).says("overwritten in deploy, etc/site.cfg.");
+    assert_eq!(project.shell("grep -ra hush out || true"), "");
+    assert_eq!(project.lines("out/inputs/a.f90"), project.lines("src/a.f90"));
+}

@@ -17,7 +17,7 @@ fn ctest_s_console_and_its_junit_give_the_same_tests() {
         let report = project.json("run m.yaml", 0);
         assert_eq!([each(&report, "outcome"), each(&report, "tests/passed")], [["runtime-crash"], ["2"]], "{results}");
         project.write("flux", "density = NaN");
-        project.floe("run m.yaml").exits(1).says("1 test regressed to NaN (flux), 1 fixed");
+        project.floe("run m.yaml").exits(1).says("1 test regressed to NaN (flux), 1 test fixed");
     }
 }
 

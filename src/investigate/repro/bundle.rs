@@ -1,6 +1,6 @@
 //! The command's side: submits the jobs, writes the bundle, and has it checked before it is handed over.
 
-use super::errand::{CAPTURE, Capture, Desk, ORDER, Order, REDUCTION};
+use super::errand::{CAPTURE, Capture, Desk, ORDER, Order, REDUCTION, STAGE_LOG};
 use super::reduce::Reduction;
 use super::secrets::Secrets;
 use super::{readme, script};
@@ -8,7 +8,7 @@ use crate::host::{self, Draft};
 use crate::investigate::{Case, Showing};
 use crate::model::*;
 use crate::protocol::{LogQuery, Submission};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 use serde::Serialize;
 use std::fs;
@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// How often a flaky bug is given the chance to show.
-const CHANCES: u32 = 10;
+pub const CHANCES: u32 = 10;
 
 words!(
     /// Whether a bundle runs one command, or all of a cell's stages.
@@ -38,6 +38,11 @@ pub struct Bundle {
     pub said: String,
     pub control: Option<Control>,
     pub reduction: Option<Reduction>,
+    pub flaky: bool,
+    /// Variables that a replay uses and the bundle leaves out.
+    pub wants: Vec<String>,
+    /// The inputs in which a secret was overwritten.
+    pub masked: Vec<PathBuf>,
     pub files: Vec<String>,
 }
 
@@ -55,7 +60,9 @@ struct Maker<'a> {
     tree: Option<Tree>,
     /// The nearest cell with another toolchain that got through the bug's stage.
     control: Option<CellReport>,
+    /// What the bug's stage printed in the sweep.
     log: String,
+    masked: Vec<PathBuf>,
 }
 
 fn control_of(case: &Case) -> Option<CellReport> {
@@ -81,11 +88,16 @@ fn stage_log(case: &mut Case) -> Result<String> {
         let query = LogQuery { cell: index.cell, run: job.run, stage: job.stage, shard: job.shard, from: 0 };
         log.extend(unpack(&case.session.call(|client| client.log(index.sweep, &query))?.bytes)?);
     }
-    // A build may have printed its environment.
+    Ok(String::from_utf8_lossy(&log).into_owned())
+}
+
+/// A build may have printed its environment, with `env` or `export -p`.
+fn without_variables(log: &str, env: &Env) -> String {
     let is_dumped = |line: &&str| {
-        line.split_once('=').is_some_and(|(name, value)| case.env.get(name) == Some(value.trim_end_matches('\n')))
+        let is_own = |(name, value): (&str, &str)| env.get(name) == Some(value.trim_end_matches('\n'));
+        line.starts_with("declare -x ") || line.split_once('=').is_some_and(is_own)
     };
-    Ok(String::from_utf8_lossy(&log).split_inclusive('\n').filter(|line| !is_dumped(line)).collect())
+    log.split_inclusive('\n').filter(|line| !is_dumped(line)).collect()
 }
 
 fn secrets_of(case: &Case) -> Secrets {
@@ -111,10 +123,10 @@ pub fn repro(case: &mut Case, out: &Path, budget: Option<Duration>) -> Result<Bu
         tree: case.tree(case.axes(), None)?,
         control: control_of(case),
         log: stage_log(case)?,
+        masked: Vec::new(),
         case,
     };
-    let bundle = maker.make(out, budget)?;
-    host::copy_tree(&maker.desk.bundle(), out, &|_| true).map(|()| bundle)
+    maker.make(out, budget)
 }
 
 impl Maker<'_> {
@@ -154,7 +166,8 @@ impl Maker<'_> {
         let trial = self.errand(&self.case.axes().clone(), (step, run), after, seconds)?;
         let (sweep, cell) = self.case.run(&[trial])?.remove(0);
         if cell.stages.get(after).is_none_or(|stage| stage.outcome != Outcome::Pass) {
-            bail!("the {step} ended as {}: {}; see `floe log {sweep} 0`", cell.outcome, cell.summary);
+            let problem = format!("the {step} ended as {}: {}; see `floe log {sweep} 0`", cell.outcome, cell.summary);
+            return Err(if cell.outcome == Outcome::ModuleError { BadInput(problem).into() } else { anyhow!(problem) });
         }
         Ok(())
     }
@@ -173,7 +186,7 @@ impl Maker<'_> {
             let (_, text) = self.case.inputs.spec.env(cell).filter(|(other, _)| other == name).last()?;
             self.case.env.expand(text, cell).ok()
         };
-        let is_program = |value: String| super::invocation::base_name(&value) == super::invocation::base_name(program);
+        let is_program = |value: String| base_name(&value) == base_name(program);
         let variable = self.case.inputs.spec.env(own).find(|(name, _)| value(name, own).is_some_and(is_program));
         let differing =
             own.iter().filter_map(|(axis, value)| Some((value, control.get(axis).filter(|other| *other != value)?)));
@@ -187,7 +200,7 @@ impl Maker<'_> {
     }
 
     /// Writes `run.sh`, and for a replay fills the inputs with the source.
-    fn assemble(&self, capture: &Capture) -> Result<()> {
+    fn assemble(&mut self, capture: &Capture) -> Result<()> {
         let (case, inputs) = (&*self.case, self.desk.inputs());
         if let Some(alone) = &capture.alone {
             self.put("output.txt", &format!("{}\n", alone.reduced_output.as_ref().unwrap_or(&alone.output)))?;
@@ -202,7 +215,9 @@ impl Maker<'_> {
             }
             self.put("run.sh", &script::of_stages(case, &case.page.cell, &capture.compilers, &self.log))?;
         }
-        self.secrets.scrub_tree(&inputs)
+        let earlier = capture.alone.iter().flat_map(|alone| alone.masked.clone());
+        self.masked.extend(self.secrets.scrub_tree(&inputs)?.into_iter().chain(earlier));
+        Ok(())
     }
 
     /// A job that runs a script from elsewhere. Unless it is `equipped`, it has none of the matrix's modules or variables.
@@ -227,7 +242,13 @@ impl Maker<'_> {
             _ if job.outcome != Outcome::Pass => (Showing::Unclear, format!("{}: {}", job.outcome, job.summary)),
             end if end.ends_with("the bug shows") => (Showing::Shows, "the bug shows".to_owned()),
             end if end.ends_with("the bug does not show") => (Showing::Absent, "the bug does not show".to_owned()),
-            _ => (Showing::Unclear, format!("{last:.300}")),
+            _ => {
+                let error = said.lines().find(|line| line.contains("error") && last.contains("in another way"));
+                (
+                    Showing::Unclear,
+                    format!("{last:.300}{}", error.map(|line| format!(" ({line:.200})")).unwrap_or_default()),
+                )
+            }
         };
         (showing, last, compiler)
     }
@@ -333,38 +354,64 @@ impl Maker<'_> {
             self.assemble(&capture)?;
             checked = self.verify(&capture)?;
         }
-        let reduction = match budget {
+        // It is handed over now, so that a reduction which is interrupted loses nothing.
+        let bundle = self.deliver(out, &capture, checked, None)?;
+        match budget {
             Some(budget) if capture.alone.is_some() => {
                 let reduction = self.reduce(order, &capture, budget)?;
                 capture = self.desk.read(CAPTURE)?;
                 self.assemble(&capture)?;
-                checked = self.verify(&capture)?;
-                Some(reduction)
+                let checked = self.verify(&capture)?;
+                for path in bundle.files.iter().map(|name| out.join(name)) {
+                    if path.is_dir() { host::remove_tree(&path) } else { fs::remove_file(path)? }
+                }
+                self.deliver(out, &capture, checked, Some(reduction))
             }
             Some(_) => {
                 (self.case.say)("nothing is reduced: only a compiler's or linker's failure has an input to shrink");
-                None
+                Ok(bundle)
             }
-            None => None,
-        };
-        self.put("log.txt", &self.log)?;
-        let names = host::entries(&self.desk.bundle())
-            .into_iter()
-            .filter_map(|path| Some(path.file_name()?.to_str()?.to_owned()));
+            None => Ok(bundle),
+        }
+    }
+
+    fn deliver(
+        &self,
+        out: &Path,
+        capture: &Capture,
+        (check, said, control): (Showing, String, Option<Control>),
+        reduction: Option<Reduction>,
+    ) -> Result<Bundle> {
+        // Not the sweep's log: that may hold secrets of an environment which is gone, and so cannot be known.
+        let log =
+            fs::read(self.desk.0.join(if capture.alone.is_some() { STAGE_LOG } else { "check" })).unwrap_or_default();
+        self.put("log.txt", &without_variables(&String::from_utf8_lossy(&log), &self.case.env))?;
+        self.put("README.md", "")?;
+        let names = host::entries(&self.desk.bundle()).into_iter();
         let bundle = Bundle {
             out: out.to_owned(),
-            signature: finding.signature,
-            summary: finding.summary,
+            signature: self.case.finding.signature.clone(),
+            summary: self.case.finding.summary.clone(),
             form: if capture.alone.is_some() { Form::Command } else { Form::Replay },
             command: capture.alone.as_ref().map(|alone| self.secrets.scrub(&alone.command.text())),
             obstacle: capture.obstacle.clone(),
-            reproduces: checked.0 == Showing::Shows,
-            check: checked.0,
-            said: checked.1,
-            control: checked.2,
+            reproduces: check == Showing::Shows,
+            check,
+            said,
+            control,
             reduction,
-            files: ["README.md".to_owned()].into_iter().chain(names).collect(),
+            flaky: self.case.page.cell.change == Change::Flaky,
+            wants: if capture.alone.is_some() { Vec::new() } else { script::wanted(self.case) },
+            masked: self
+                .masked
+                .iter()
+                .filter(|file| self.desk.inputs().join(file).exists())
+                .unique()
+                .cloned()
+                .collect(),
+            files: names.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect(),
         };
-        self.put("README.md", &readme::readme(self.case, &capture, &bundle)).map(|()| bundle)
+        self.put("README.md", &readme::readme(self.case, capture, &bundle))?;
+        host::copy_tree(&self.desk.bundle(), out, &|_| true).map(|()| bundle)
     }
 }

@@ -1,11 +1,11 @@
 //! Inside a job: runs the failing stage, finds the one command that fails, and gathers its inputs.
 
-use super::errand::{Alone, Capture, Desk, Judge, Order};
-use super::invocation::{Invocation, base_name, input_positions, is_compiler};
+use super::errand::{Alone, Capture, Desk, Judge, Order, STAGE_LOG};
+use super::invocation::{Invocation, input_positions, is_compiler};
 use super::secrets::Secrets;
 use super::trace::{Started, trace};
 use crate::host;
-use crate::model::{Env, Finding, pasteable, shell_word};
+use crate::model::{Env, Finding, base_name, pasteable, shell_word};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use std::fs::{self, File};
@@ -113,7 +113,7 @@ impl Hunt<'_> {
         let stage = self.order.stages.last().context("an order with no stage")?;
         let (script, log) = (
             format!("eval {}; set -e -o pipefail; {}", shell_word(&self.order.setup), stage.run),
-            self.desk.0.join("stage.log"),
+            self.desk.0.join(STAGE_LOG),
         );
         let (output, mut failed, mut exit) = (File::create(&log)?, Vec::new(), 0);
         for shard in 1..=stage.shards {
@@ -169,8 +169,9 @@ impl Hunt<'_> {
             .collect()
     }
 
-    /// Fills the bundle's inputs with what a command reads, and gives what it printed and its exit status.
-    fn gather(&self, program: &Started) -> Result<(Vec<u8>, i32)> {
+    /// Fills the bundle's inputs with what a command reads, and gives what it printed, its exit status,
+    /// and the inputs that held a secret.
+    fn gather(&self, program: &Started) -> Result<(Vec<u8>, i32, Vec<PathBuf>)> {
         let (inputs, named, log) = (self.desk.inputs(), self.named(program), self.desk.0.join("command.log"));
         let traced = trace(program, &File::create(&log)?, true)?;
         host::remove_tree(&inputs);
@@ -189,8 +190,7 @@ impl Hunt<'_> {
             host::private_dir(copy.parent().unwrap_or(&inputs))?;
             fs::copy(&file, copy).with_context(|| format!("cannot copy {}", file.display()))?;
         }
-        Secrets::of(&program.env, &[]).scrub_tree(&inputs)?;
-        Ok((fs::read(log)?, traced.exit))
+        Ok((fs::read(log)?, traced.exit, Secrets::of(&program.env, &[]).scrub_tree(&inputs)?))
     }
 
     /// The command with every path relative, and its program by its name if that finds the same one.
@@ -240,6 +240,7 @@ impl Hunt<'_> {
             finding,
             output,
             reduced_output: None,
+            masked: Vec::new(),
             exit,
             seconds,
         }))
@@ -248,17 +249,16 @@ impl Hunt<'_> {
     /// Tries the command by itself: with its source preprocessed if it can be, and with as little else as will do.
     fn extract(&self, program: &Started) -> Result<Option<Alone>> {
         let since = Instant::now();
-        let (output, exit) = self.gather(program)?;
+        let (output, exit, _) = self.gather(program)?;
         let seconds = since.elapsed().as_secs_f64();
         if self.the_bug_in(&output, exit).is_none() {
             return Ok(None);
         }
         for form in self.preprocessed(program, seconds).iter().chain([program]) {
-            self.gather(form)?;
-            let command = self.portable(form);
+            let ((.., masked), command) = (self.gather(form)?, self.portable(form));
             for command in [Invocation { env: Vec::new(), ..command.clone() }, command].into_iter().dedup() {
                 if let Some(alone) = self.shown_by(command, seconds)? {
-                    return Ok(Some(alone));
+                    return Ok(Some(Alone { masked, ..alone }));
                 }
             }
         }

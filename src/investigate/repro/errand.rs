@@ -40,6 +40,7 @@ impl Desk {
 
 pub const ORDER: &str = "order.json";
 pub const CAPTURE: &str = "capture.json";
+pub const STAGE_LOG: &str = "stage.log";
 pub const REDUCTION: &str = "reduction.json";
 
 #[derive(Serialize, Deserialize)]
@@ -73,6 +74,8 @@ pub struct Alone {
     pub finding: Finding,
     pub output: String,
     pub reduced_output: Option<String>,
+    /// The inputs in which a secret was overwritten.
+    pub masked: Vec<PathBuf>,
     pub exit: i32,
     pub seconds: f64,
 }

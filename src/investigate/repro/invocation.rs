@@ -1,7 +1,7 @@
 //! One compiler command that runs in a copy of its inputs, and the ways to vary it.
 
 use crate::host::{self, Finished};
-use crate::model::{is_source_file, pasteable};
+use crate::model::{base_name, is_source_file, pasteable};
 use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
@@ -21,10 +21,6 @@ pub struct Invocation {
 
 /// Options whose next word is no input.
 const WITH_A_VALUE: [&str; 8] = ["-o", "-MF", "-MT", "-MQ", "-include", "-imacros", "-J", "-I"];
-
-pub fn base_name(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
-}
 
 pub fn is_compiler(program: &str) -> bool {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,14 +1,16 @@
 //! Patterns by which `grep` knows a bug, since the bundle's script cannot ask floe.
 
-use crate::model::Finding;
+use crate::model::{Finding, ResultFormat};
 use itertools::Itertools;
 use regex::{Regex, RegexBuilder};
 
 /// Where a line starts to say what went wrong, the most telling first.
-const LEADS: [&str; 7] = [
+const LEADS: [&str; 8] = [
     "internal compiler error",
     r"LLVM ERROR|Assertion|UNREACHABLE",
     r"undefined (?:hidden )?(?:reference|symbol)|unresolved symbol",
+    // What comes before the value's name may be a host's, or a time.
+    r"\b[a-z][a-z_ ]*[ =:(]*[-+]?\b(?:nan|inf|infinity)\b",
     r"^.*\b(?:nan|inf|infinity)\b",
     r"\berror\b.*\w",
     r"signal|segmentation|corrupt|abort",
@@ -20,7 +22,7 @@ fn regex(pattern: &str) -> Option<Regex> {
 }
 
 /// An extended regular expression for a message, without what differs from run to run or version to version.
-fn pattern(message: &str) -> String {
+pub fn pattern(message: &str) -> String {
     let message = message.split('…').next().unwrap_or_default().split(", at ").next().unwrap_or_default().trim();
     let pieces = regex(
         r"(\S*/\S*)|(\s+)|([-+]?\b(?:0x[0-9a-f]+|t?\d[\d.]*(?:[ed][-+]?\d+)?)\b)|([-+]?\bnan\b)|([^ -~]|['`\x22])|(.)",
@@ -54,6 +56,31 @@ pub fn marks(finding: &Finding, outputs: &[&str]) -> Vec<String> {
     messages.map(pattern).find(is_sound).into_iter().chain(facts.filter(is_sound)).unique().collect()
 }
 
+/// A line on which any of some tests fails. In JUnit, each case must have been put on one line.
+pub fn failure_of(tests: &[String], format: ResultFormat) -> String {
+    let literal = |text: &str| {
+        let escaped = |c: char| match c {
+            _ if r".[\()*+?{|^$".contains(c) => format!(r"\{c}"),
+            '<' | '>' | '&' | '"' | '\'' if format == ResultFormat::Junit => "[^ ]+".to_owned(),
+            _ => c.to_string(),
+        };
+        text.chars().map(escaped).collect::<String>()
+    };
+    let any = |names: &mut dyn Iterator<Item = &str>| format!("({})", names.unique().take(200).map(literal).join("|"));
+    let whole = any(&mut tests.iter().map(String::as_str));
+    match format {
+        ResultFormat::Ctest => format!(r"Test +#[0-9]+: {whole} [. ]*[a-z ]*\*\*\*(Failed|Exception|Timeout)"),
+        ResultFormat::Mfc => format!("UUID: {whole}"),
+        ResultFormat::Cime => format!("^FAIL +{whole} "),
+        ResultFormat::Junit => {
+            // floe's name for a test has its class in front, up to one of the dots.
+            let ends =
+                tests.iter().flat_map(|name| name.match_indices('.').map(|(at, _)| &name[at + 1..]).chain([&**name]));
+            format!(r#"^<testcase[^>]* name=["']{}["'].*(<failure|<error|status="fail)"#, any(&mut { ends }))
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -67,6 +94,7 @@ mod tests {
                 "b.f90:1:2: internal compiler error: in expand_mult, at expmed.cc:3600",
                 "a.f90:10:26: internal compiler error: in fold, at expmed.c:3585",
             ),
+            ("[node0451] residual = NaN", "[login7] residual = nan", "[node0451] residual = 1.0"),
             ("step 12: mean =     NaN", "step 7: mean = -nan", "step 12: mean = 1.5"),
             (
                 "a.c:3:1: error: ‘x’ undeclared (first use)",

@@ -1,6 +1,6 @@
 //! A bundle's `README.md`, and what the command says of it.
 
-use super::bundle::{Bundle, Control, Form};
+use super::bundle::{Bundle, CHANCES, Control, Form};
 use super::errand::Capture;
 use super::reduce::Reduction;
 use crate::investigate::{Case, Showing};
@@ -102,7 +102,7 @@ pub fn readme(case: &Case, capture: &Capture, bundle: &Bundle) -> String {
         ("inputs/", if bundle.form == Form::Command { "What the command reads" } else { "The source" }),
         ("original/", "The same bundle before it was reduced"),
         ("output.txt", "What the command prints"),
-        ("log.txt", "The log of the stage that failed"),
+        ("log.txt", "What the failing build or replay printed when this bundle was made"),
     ];
     let present = files.iter().filter(|(name, _)| bundle.files.iter().any(|file| file == name.trim_end_matches('/')));
     parts.extend([
@@ -152,7 +152,14 @@ impl Bundle {
             },
         };
         let obstacle = self.obstacle.iter().map(|why| format!("The whole cell is replayed, since {why}."));
-        [check, control].into_iter().chain(obstacle).chain(self.reduction.iter().flat_map(Reduction::facts)).collect()
+        let flaky =
+            self.flaky.then(|| format!("It is flaky: floe allowed run.sh {CHANCES} tries, so run it several times."));
+        let wants = (!self.wants.is_empty())
+            .then(|| format!("It was checked with variables that the bundle leaves out: {}.", self.wants.join(", ")));
+        let masked = some(self.masked.iter().map(|file| file.display()), 10, ", ");
+        let masked = (!masked.is_empty()).then(|| format!("What looked like a secret is overwritten in {masked}."));
+        let cautions = flaky.into_iter().chain(wants).chain(masked).chain(obstacle);
+        [check, control].into_iter().chain(cautions).chain(self.reduction.iter().flat_map(Reduction::facts)).collect()
     }
 }
 

@@ -1,10 +1,10 @@
 //! Inside a job: tries lower optimisation levels, and shrinks the inputs while the signature stays.
 
 use super::errand::{Alone, CAPTURE, Capture, Desk, Judge, Order};
-use super::invocation::{Invocation, base_name, input_positions, is_source};
+use super::invocation::{Invocation, input_positions, is_source};
 use crate::host;
 use crate::investigate::Showing;
-use crate::model::{count, shell_word};
+use crate::model::{base_name, count, shell_word};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -159,7 +159,8 @@ impl<'a> Bench<'a> {
         })
     }
 
-    fn shrink(&self, word: &str, time: Duration, reduction: &mut Reduction) -> Result<()> {
+    /// `false` if there is no reducer for it.
+    fn shrink(&self, word: &str, time: Duration, reduction: &mut Reduction) -> Result<bool> {
         let (file, name, scratch) = (self.inside(word), base_name(word), tempfile::tempdir()?);
         let (input, test, best) =
             (self.alone.command.dir.join(word), scratch.path().join("interesting.sh"), self.desk.0.join(BEST));
@@ -167,7 +168,7 @@ impl<'a> Bench<'a> {
             Some(Ok(reducer)) => reducer,
             other => {
                 reduction.missing = reduction.missing.take().or(other.and_then(Result::err));
-                return Ok(());
+                return Ok(false);
             }
         };
         // llvm-reduce names the candidate; C-Vise puts it in the current directory.
@@ -205,7 +206,7 @@ impl<'a> Bench<'a> {
             let file = file.canonicalize()?.strip_prefix(self.desk.bundle().canonicalize()?)?.to_owned();
             reduction.files.push(Shrunk { file, reducer: tool, bytes_before, bytes });
         }
-        Ok(())
+        Ok(true)
     }
 }
 
@@ -250,14 +251,15 @@ pub fn reduce(desk: &Desk, order: &Order) -> Result<Reduction> {
 
     let words = &bench.alone.command.words;
     let inputs = input_positions(words).into_iter().map(|at| &*words[at]).unique().collect_vec();
+    let mut is_reducible = false;
     for (done, word) in inputs.iter().enumerate() {
-        bench.shrink(
+        is_reducible |= bench.shrink(
             word,
             deadline.saturating_duration_since(Instant::now()) / (inputs.len() - done) as u32,
             &mut reduction,
         )?;
     }
-    if reduction.files.is_empty() && reduction.missing.is_none() {
+    if !is_reducible && reduction.missing.is_none() {
         reduction.notes.push("no input was made smaller; only source files and LLVM bitcode can be".to_owned());
     }
     if let Some(alone) = &mut capture.alone {

@@ -2,7 +2,7 @@
 
 use super::capture::version_command;
 use super::errand::{Alone, Capture};
-use super::marks::marks;
+use super::marks::{failure_of, marks, pattern};
 use super::secrets::Secrets;
 use crate::investigate::Case;
 use crate::model::*;
@@ -27,11 +27,39 @@ fn judge(usual: i32, marks: &[String]) -> String {
     format!("judge \"$status\" {usual}{}", marks.iter().map(|mark| format!(" {}", shell_word(mark))).join(""))
 }
 
+/// The variables that steered the cell's compilers, and came from the shell that started the sweep.
+fn inherited<'a>(case: &'a Case, cell: &'a CellReport) -> impl Iterator<Item = (&'a String, &'a String)> {
+    let is_own = |name: &String| case.inputs.spec.env(&cell.axes).any(|(own, _)| own == name);
+    // Modules set such variables too, and set them again when the script loads them.
+    let has_modules = case.inputs.spec.module_lines(&cell.axes).next().is_some();
+    let is_inherited = move |name: &String| !has_modules || name.ends_with("FLAGS") || name.starts_with("OMP_");
+    cell.used.iter().flat_map(|used| &used.env).filter(move |(name, _)| is_inherited(name) && !is_own(name))
+}
+
+/// Other variables of the user's that a replay names. Their values may be secrets, so they are left out.
+pub fn wanted(case: &Case) -> Vec<String> {
+    let (spec, cell) = (&case.inputs.spec, &case.page.cell);
+    let (setup, stages) = (spec.setup(&cell.axes), spec.stages.iter().take(case.stage + 1).map(|stage| &*stage.run));
+    let texts = stages.chain([&*setup]).chain(spec.env(&cell.axes).map(|(_, text)| &**text)).collect_vec();
+    let use_of = regex::Regex::new(r"\$\{?(\w+)").expect("a valid pattern");
+    let names = texts.iter().flat_map(|text| use_of.captures_iter(text)).map(|found| found[1].to_owned());
+    let is_given = |name: &String| {
+        ["PATH", "HOME", "USER", "PWD", "TMPDIR"].contains(&&**name)
+            || name.ends_with("_PATH")
+            || Secrets::is_name(name)
+            || cell.axes.get(name).is_some()
+            || spec.env(&cell.axes).any(|(own, _)| own == name)
+            || inherited(case, cell).any(|(own, _)| own == name)
+    };
+    names.unique().filter(|name| case.env.get(name).is_some() && !is_given(name)).collect()
+}
+
 /// The lines that give a cell its toolchain, and check it.
 fn toolchain(case: &Case, cell: &CellReport, compilers: &[(String, String)]) -> Vec<String> {
     let (spec, axes) = (&case.inputs.spec, &cell.axes);
     let mut lines = axes.iter().map(|(axis, value)| format!("setting {axis} {}", pasteable(value))).collect_vec();
     lines.extend(case.inputs.stack_limit.iter().map(|limit| format!("ulimit -S -s {} 2>/dev/null", pasteable(limit))));
+    lines.extend(inherited(case, cell).map(|(name, value)| format!("setting {name} {}", shell_word(value))));
     let commands = spec.module_lines(axes).filter_map(|line| pasteable_module_line(line, axes)).collect_vec();
     lines.extend(commands.iter().map(|command| format!("load {command}")));
     lines.extend((commands.is_empty() && spec.setup(axes).contains("module")).then(|| "load".to_owned()));
@@ -62,7 +90,7 @@ fn script(lines: Vec<String>) -> String {
 
 /// Runs the failing command by itself.
 pub fn of_command(case: &Case, capture: &Capture, alone: &Alone) -> String {
-    let Alone { command, finding, output, reduced_output, exit, seconds } = alone;
+    let Alone { command, finding, output, reduced_output, exit, seconds, .. } = alone;
     let mut lines = toolchain(case, &case.page.cell, &capture.compilers);
     lines.extend(
         command
@@ -95,6 +123,7 @@ pub fn of_stages(case: &Case, cell: &CellReport, compilers: &[(String, String)],
     let mut lines =
         vec![format!("export FLOE_CELL={} FLOE_SWEEP={}", pasteable(&axes.to_string()), case.page.sweep.id)];
     lines.extend(toolchain(case, cell, compilers));
+    lines.extend(Some(wanted(case).join(" ")).filter(|names| !names.is_empty()).map(|names| format!("wants {names}")));
     lines.extend(spec.verify.iter().map(|Verify { run, contains }| {
         format!(
             "expect {}{}",
@@ -128,29 +157,44 @@ pub fn of_stages(case: &Case, cell: &CellReport, compilers: &[(String, String)],
             lines.extend((!stage.keep_going).then(|| format!("[ \"$status\" = 0 ] || conclude 2 {why}")));
         }
     }
-    // A result that is only in a file is known by the name of its test beside a failure.
-    let files = spec.stages[case.stage]
-        .results
-        .iter()
-        .flat_map(|results| &results.files)
-        .map(|glob| value(glob, axes))
-        .join(" ");
-    if !files.is_empty() {
+    lines.extend(verdict(case, axes, log));
+    script(lines)
+}
+
+/// The lines that judge a replay.
+fn verdict(case: &Case, axes: &Axes, log: &str) -> Vec<String> {
+    let (finding, results, mut lines) = (&case.finding, &case.inputs.spec.stages[case.stage].results, Vec::new());
+    let files = results.iter().flat_map(|results| &results.files).map(|glob| value(glob, axes)).join(" ");
+    if let Some(results) = results.as_ref().filter(|_| !files.is_empty()) {
+        let by_case = r" | tr '\n' ' ' | sed 's/<testcase/\n&/g'";
         lines.push(format!(
-            "shopt -s globstar; for glob in {files}; do (IFS=; cat $glob); done >>\"$scratch/log\" 2>/dev/null"
+            "shopt -s globstar; for glob in {files}; do (IFS=; cat $glob); done 2>/dev/null{} >>\"$scratch/log\"; echo >>\"$scratch/log\"",
+            if results.format == ResultFormat::Junit { by_case } else { "" }
         ));
     }
-    let (usual, found) = match case.finding.outcome {
-        Outcome::Timeout if case.finding.rule.is_none() => (124, Vec::new()),
-        // Its evidence is only the last lines, which a passing run prints too.
-        Outcome::RuntimeCrash | Outcome::OutOfMemory if case.finding.rule.is_none() => {
-            (failed.exit.unwrap_or(1), Vec::new())
+    let (exit, tests) = (case.page.cell.stages[case.stage].exit.unwrap_or(1), case.tests());
+    let own = || marks(finding, &[log][..usize::from(files.is_empty())]);
+    let (usual, found) = match (finding.outcome, results.as_ref().filter(|_| !tests.is_empty())) {
+        (_, Some(results)) => {
+            let said = if finding.rule.is_some() { own() } else { Vec::new() };
+            (exit, [vec![failure_of(&tests, results.format)], said].concat())
         }
-        _ => (failed.exit.unwrap_or(1), marks(&case.finding, &[log][..usize::from(files.is_empty())])),
+        _ if finding.rule.is_some() => (exit, own()),
+        (Outcome::Timeout, _) => (124, Vec::new()),
+        // Its evidence is only the last lines, which a passing run prints too.
+        (Outcome::RuntimeCrash | Outcome::OutOfMemory, _) => (exit, Vec::new()),
+        _ => {
+            let last = finding.evidence.last().filter(|_| files.is_empty());
+            lines.extend(last.map(|line| format!("ending={}", shell_word(&pattern(line)))));
+            (exit, own())
+        }
     };
+    if finding.outcome == Outcome::RuntimeNan {
+        lines.push(r"suspect='[=:0-9][[:space:]]*[-+]?nan([^[:alnum:]]|$)'".to_owned());
+    }
     lines.push(match (usual, &found[..]) {
         (0, []) => "cat \"$scratch/log\"; conclude 2 'cannot tell: nothing in the output marks this bug'".to_owned(),
         _ => judge(usual, &found),
     });
-    script(lines)
+    lines
 }
