@@ -9,8 +9,9 @@ pub fn nights(cases: usize, nights: usize) -> Project {
 confirm: 0
 stages:
   - name: test
+    metrics: {{grind: {{match: 'grind: (.+)', tolerance: 10%}}}}
     run: |
-      echo case $case
+      echo grind: $case
       if [[ -e $HERE/ice && $cce = 21.* ]]; then cat $HERE/ice; exit 1; fi
       if [[ -e $HERE/ice && $case = *1 && $gpu = mp ]]; then echo x = NaN; fi",
         Vec::from_iter(0..cases)
@@ -25,11 +26,9 @@ stages:
         )
     };
     let (offset, last) = (format!("(night - 1) * {}", cases * 10), nights - 1);
-    // Stages that take minutes are compared with their history, which trivial ones are not.
-    let slow = "UPDATE jobs SET json = json_set(json, '$.usage.wall_seconds', 600.0)";
     let script = [
         format!(
-            "{slow}; CREATE TEMP TABLE nights AS WITH RECURSIVE n(night) AS (SELECT 2 UNION ALL SELECT night + 1 FROM n WHERE night < {last}) SELECT * FROM n;"
+            "CREATE TEMP TABLE nights AS WITH RECURSIVE n(night) AS (SELECT 2 UNION ALL SELECT night + 1 FROM n WHERE night < {last}) SELECT * FROM n;"
         ),
         copy("sweeps", "id = night"),
         copy("inputs", "sweep = night"),
@@ -38,12 +37,8 @@ stages:
         copy("jobs", &format!("id = id + {offset}, sweep = night")),
         copy("transcripts", &format!("job = job + {offset}")),
     ];
-    let edit =
-        |sql: &str| rusqlite::Connection::open(project.path("state/floe.db")).unwrap().execute_batch(sql).unwrap();
-    edit(&script.concat());
+    rusqlite::Connection::open(project.path("state/floe.db")).unwrap().execute_batch(&script.concat()).unwrap();
     project.write("ice", &ice("expand_mult"));
     project.floe("run m.yaml").exits(1);
-    project.await_no("floe");
-    edit(&format!("{slow} WHERE sweep = {nights}"));
     project
 }

@@ -4,13 +4,14 @@ use super::board::Handle;
 use super::keeper::Keepers;
 use super::leftovers::{Leftovers, Listing};
 use super::shell::{Exit, Script, Shell};
+use super::variables::GPU_VARIABLES;
 use super::workspace::{self, ResultFiles};
 use crate::classify::{self, Recorder, RuleSet};
 use crate::host::StateDir;
 use crate::model::*;
 use crate::protocol::{Brief, Delivery, Job};
 use crate::slurm;
-use crate::toolchain::{self, LoadError, Prover, Request};
+use crate::toolchain::{self, LoadError, Prover};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -30,12 +31,9 @@ pub struct Site {
 pub struct Context {
     pub inputs: Inputs,
     /// The submitter's environment, with the agent's Slurm and GPU variables.
-    prover: Prover,
+    pub(super) prover: Prover,
     pub rules: RuleSet,
 }
-
-const GPU_VARIABLES: [&str; 5] =
-    ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"];
 
 impl Context {
     pub fn new(Brief { inputs, env }: Brief, site: &Site) -> Context {
@@ -76,11 +74,11 @@ fn obstacle(outcome: Outcome, summary: String, identity: &str) -> Obstacle {
 }
 
 impl Attempt<'_> {
-    fn spec(&self) -> &Spec {
+    pub(super) fn spec(&self) -> &Spec {
         &self.context.inputs.spec
     }
 
-    fn stage(&self) -> &Stage {
+    pub(super) fn stage(&self) -> &Stage {
         &self.spec().stages[self.job.id.stage as usize]
     }
 
@@ -153,11 +151,11 @@ impl Attempt<'_> {
     }
 
     /// The environment before any module.
-    fn base_env(&self) -> &Env {
+    pub(super) fn base_env(&self) -> &Env {
         self.context.prover.modules.base()
     }
 
-    fn tree(&self) -> Option<&Tree> {
+    pub(super) fn tree(&self) -> Option<&Tree> {
         self.context.inputs.tree_of(&self.job.axes, self.base_env())
     }
 
@@ -182,43 +180,6 @@ impl Attempt<'_> {
         Ok((commands, env))
     }
 
-    fn describe_job(&self, env: &mut Env, dir: &Path) {
-        let (job, stage) = (self.job, self.stage());
-        if slurm::within_allocation(&self.site.env) {
-            slurm::shape_steps(env, job.cpus, job.cpus < self.site.cpus);
-        }
-        if !self.gpus.is_empty() {
-            *env = env.only(|name| !GPU_VARIABLES.contains(&name));
-            for name in ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"] {
-                let given = self.base_env().get(name).map(|list| list.split(',').collect_vec()).unwrap_or_default();
-                env.set(
-                    name,
-                    self.gpus
-                        .iter()
-                        .map(|i| given.get(*i as usize).map_or(i.to_string(), |id| (*id).to_owned()))
-                        .join(","),
-                );
-            }
-            // HIP counts among the devices that ROCR leaves, and would otherwise take CUDA's list for that.
-            env.set("HIP_VISIBLE_DEVICES", (0..self.gpus.len()).join(","));
-        }
-        let numbers = [
-            ("FLOE_CPUS", job.cpus),
-            ("FLOE_GPUS", job.gpus),
-            ("FLOE_SHARD", job.id.shard + 1),
-            ("FLOE_SHARDS", stage.shards),
-            ("FLOE_SWEEP", job.id.sweep.0),
-        ];
-        numbers.iter().for_each(|(name, number)| env.set(name, number.to_string()));
-        env.set("FLOE_STAGE", &stage.name);
-        env.set("FLOE_CELL", job.axes.to_string());
-        env.set("FLOE_WORKDIR", dir);
-        if self.context.inputs.is_errand {
-            env.set("FLOE_PROGRAM", crate::host::own_path());
-        }
-        job.axes.iter().for_each(|(axis, value)| env.set(axis, value));
-    }
-
     fn execute(
         &self,
         commands: &[ModuleCommand],
@@ -241,16 +202,13 @@ impl Attempt<'_> {
         let proven_env = after_setup.as_ref().unwrap_or(env);
         // `setup` goes on after a failed command, but a failed load leaves another compiler in place.
         let failed_load = classify::failed_load(&self.context.rules, &recorder.since(0).0);
-        let (mut used, mut fault) = match pauses && after_setup.is_none() || failed_load.is_some() {
-            true => (
-                Used::default(),
-                failed_load.or(Some(Finding::plain(Outcome::ModuleError, "`setup` failed".to_owned(), &["setup"]))),
-            ),
-            false => self.prove(commands, proven_env),
+        let (mut used, mut fault) = match failed_load {
+            Some(fault) => (Used::default(), Some(fault)),
+            None if pauses && after_setup.is_none() => {
+                (Used::default(), Some(Finding::plain(Outcome::ModuleError, "`setup` failed".to_owned(), &["setup"])))
+            }
+            None => self.prove_before(commands, (proven_env, dir))?,
         };
-        if fault.is_none() {
-            fault = self.verify(&self.spec().verify, (proven_env, dir), false, &mut used)?;
-        }
         let ran = fault.is_none();
         recorder.set_proven(proven.get_or_init(|| used.modules.clone()));
         shell.proceed(ran);
@@ -263,23 +221,16 @@ impl Attempt<'_> {
         if let Some(problem) = account.failure {
             fault = Some(Finding::plain(Outcome::Infra, format!("cannot start bash: {problem}"), &["bash"]));
         } else if ran && ending.timeout.is_none() {
-            fault = last_env.as_ref().and_then(|after| toolchain::changed_modules(commands, &used.modules, after));
-            if fault.is_none() {
-                fault = self.verify(
-                    &stage.verify,
-                    (last_env.as_ref().unwrap_or(proven_env), dir),
-                    ending.exit != 0,
-                    &mut used,
-                )?;
-            }
+            let place = (last_env.as_ref().unwrap_or(proven_env), dir);
+            fault = match last_env.as_ref().and_then(|after| toolchain::changed_modules(commands, &used.modules, after))
+            {
+                None => self.verify(&stage.verify, place, ending.exit != 0, &mut used)?,
+                drift => drift,
+            };
         }
         if let Some(fault) = fault.as_mut() {
-            fault.summary.extend(
-                ending
-                    .timeout
-                    .as_ref()
-                    .map(|overrun| format!(": it timed out after {}", duration_text(overrun.seconds))),
-            );
+            let overrun = ending.timeout.iter().map(|overrun| duration_text(overrun.seconds));
+            fault.summary.extend(overrun.map(|time| format!(": it timed out after {time}")));
             if fault.evidence.is_empty() && !ran {
                 fault.evidence = last_lines(&String::from_utf8_lossy(&recorder.since(0).0));
             }
@@ -291,24 +242,6 @@ impl Attempt<'_> {
         (result.usage, result.fault, result.used) =
             (account.usage, fault, (used != Used::default()).then(|| Arc::new(used)));
         Ok(recording.transcript)
-    }
-
-    fn prove(&self, commands: &[ModuleCommand], env: &Env) -> (Used, Option<Finding>) {
-        let cell = &self.job.axes;
-        let is_plain = |value: &str| names_in(value).iter().all(|name| cell.get(name).is_some());
-        let (plain, derived): (Vec<_>, Vec<_>) = self.spec().env(cell).partition(|(_, value)| is_plain(value));
-        let own = plain
-            .iter()
-            .filter(|(name, _)| derived.iter().all(|(other, _)| other != name))
-            .map(|(name, _)| &**name)
-            .collect_vec();
-        let compiles = matches!(self.stage().kind, Some(StageKind::Configure | StageKind::Build));
-        let (mut used, drift) = self.context.prover.prove(&Request { commands, env, own: &own, compiles });
-        if let Some(tree) = self.tree() {
-            used.commit = Some(tree.base.clone());
-            used.patches = Some(tree.edits.clone()).filter(|edits| !edits.is_empty());
-        }
-        (used, drift)
     }
 }
 

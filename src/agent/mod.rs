@@ -12,6 +12,7 @@ mod leftovers;
 mod link;
 mod shell;
 mod spool;
+mod variables;
 mod verify;
 mod workspace;
 

@@ -1,12 +1,39 @@
-//! The matrix's own checks. Each runs under a keeper, as a job does.
+//! The proof of a job's toolchain. Each of the matrix's own checks runs under a keeper, as a job does.
 
 use super::job::{Attempt, Disturbed};
 use super::shell::{Script, Shell};
 use crate::classify::Recorder;
-use crate::model::{Env, Finding, Outcome, Stage, Used, Verify, duration_text};
+use crate::model::*;
+use crate::toolchain::Request;
+use itertools::Itertools;
 use std::path::Path;
 
 impl Attempt<'_> {
+    /// The built-in checks, and then the matrix's. Gives what the job will run with, and what is wrong with that.
+    pub(super) fn prove_before(
+        &self,
+        commands: &[ModuleCommand],
+        (env, dir): (&Env, &Path),
+    ) -> Result<(Used, Option<Finding>), Disturbed> {
+        let cell = &self.job.axes;
+        let is_plain = |value: &str| names_in(value).iter().all(|name| cell.get(name).is_some());
+        let (plain, derived): (Vec<_>, Vec<_>) = self.spec().env(cell).partition(|(_, value)| is_plain(value));
+        let own = plain
+            .iter()
+            .filter(|(name, _)| derived.iter().all(|(other, _)| other != name))
+            .map(|(name, _)| &**name)
+            .collect_vec();
+        let compiles = matches!(self.stage().kind, Some(StageKind::Configure | StageKind::Build));
+        let (mut used, drift) = self.context.prover.prove(&Request { commands, env, own: &own, compiles });
+        if let Some(tree) = self.tree() {
+            used.commit = Some(tree.base.clone());
+            used.patches = Some(tree.edits.clone()).filter(|edits| !edits.is_empty());
+        }
+        let fault =
+            if drift.is_some() { drift } else { self.verify(&self.spec().verify, (env, dir), false, &mut used)? };
+        Ok((used, fault))
+    }
+
     /// Runs checks up to the first that fails, and notes the versions that they print. After a
     /// failed stage a check may well lack what it looks at, so only a wrong answer counts then.
     pub(super) fn verify(

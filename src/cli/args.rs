@@ -239,7 +239,7 @@ pub struct Report {
     /// For html: publish whole logs too
     #[arg(long)]
     pub with_logs: bool,
-    /// For html: publish the variables that steer the toolchain too
+    /// Publish the variables that steer the toolchain too
     #[arg(long)]
     pub with_env: bool,
 }

@@ -8,7 +8,7 @@ use crate::dashboard::{self, Scope};
 use crate::host::{self, StateDir};
 use crate::model::{count, refuse};
 use crate::protocol::{LATEST, ReportQuery};
-use crate::render::{self, safe};
+use crate::render::{self, html::Site, safe};
 use crate::session::Session;
 use anyhow::Result;
 
@@ -20,7 +20,14 @@ pub fn report(mut session: Session, arguments: &Report, out: Output) -> Result<E
         with_logs: arguments.with_logs,
         with_env: arguments.with_env,
     };
-    let mut report = || session.call(|client| client.report(&which, &ReportQuery::default()));
+    let mut report = || {
+        let (mut report, site) = (
+            session.call(|client| client.report(&which, &ReportQuery::default()))?,
+            Site::fixed(true, arguments.with_env),
+        );
+        report.cells.iter_mut().filter(|_| !out.json).for_each(|cell| site.censor(cell));
+        anyhow::Ok(report)
+    };
     let text = match (arguments.format, &arguments.out) {
         (Format::Html, dir) => {
             let dir = dir.as_deref().expect("clap requires it");

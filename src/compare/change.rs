@@ -110,7 +110,7 @@ pub fn cell_report(now: Side, before: Option<Side>) -> CellReport {
             Some(first) => first.summary.clone(),
             None if outcome == Outcome::Pass => "passed".to_owned(),
             None if cell.ended => "a later stage never ran".to_owned(),
-            None => "it has not finished".to_owned(),
+            None => "it has not run to its end".to_owned(),
         },
         facts: findings.first().map(|first| first.facts.clone()).unwrap_or_default(),
         stages: now.stages(),

@@ -13,8 +13,8 @@ const LEAST_DELAY: f64 = 2.0;
 /// Whether a cell could have any [`shifts`], which spares reading the history of the others.
 pub fn is_worth_timing(now: Side) -> bool {
     let stages = &now.inputs.spec.stages;
-    now.cell.jobs.iter().map(|job| job.usage.wall_seconds).sum::<f64>() > LEAST_DELAY
-        || stages.iter().any(|stage| !stage.metrics.is_empty())
+    let is_long = now.cell.jobs.iter().map(|job| job.usage.wall_seconds).sum::<f64>() > LEAST_DELAY;
+    (is_long || stages.iter().any(|stage| !stage.metrics.is_empty())) && now.outcome().is_conclusive()
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {

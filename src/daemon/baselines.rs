@@ -148,10 +148,10 @@ impl<'a> Reader<'a> {
             .unwrap_or_default())
     }
 
-    pub fn shifts(&mut self, matrix: &str, now: &Stored, baseline: Option<&Stored>) -> Result<Vec<Shift>> {
+    /// `None` if the cell has no history of its own.
+    pub fn shifts(&mut self, matrix: &str, now: Side) -> Result<Option<Vec<Shift>>> {
         let earlier = self.store.earlier(matrix, &now.cell.axes, now.sweep, Reach::Baselines, compare::HISTORY)?;
         let own = earlier.into_iter().map(|place| self.read(place)).collect::<Result<Vec<_>>>()?;
-        let history = own.iter().chain(baseline.filter(|_| own.is_empty())).map(Stored::side).collect_vec();
-        Ok(compare::shifts(now.side(), &history))
+        Ok((!own.is_empty()).then(|| compare::shifts(now, &own.iter().map(Stored::side).collect_vec())))
     }
 }

@@ -8,62 +8,71 @@ use crate::model::*;
 use crate::protocol::{Recall, Recalled};
 use crate::store::{Reach, Toolchains};
 use anyhow::Result;
+use indexmap::IndexMap;
 use std::collections::{HashMap, hash_map::Entry};
 use std::sync::Arc;
 
 /// The most results of one cell that a bisection looks through.
 const RECALLED: u32 = 1000;
 
+fn past(sweep: &Sweep, side: Side, axes: &Axes) -> Past {
+    let (first, outcome) = (side.cell.first_cause().filter(|_| side.cell.ended), side.outcome());
+    Past {
+        sweep: sweep.id,
+        cell: side.cell.id,
+        trial: sweep.trial,
+        started: sweep.started,
+        axes: axes.clone(),
+        outcome,
+        signature: first.map(|(finding, _)| finding.signature.clone()),
+        summary: first.map(|(finding, _)| finding.summary.clone()),
+        wall_seconds: side.cell.jobs.iter().map(|job| job.usage.wall_seconds).sum(),
+        flaky: side.cell.flaky.is_some(),
+        runs: if outcome.is_conclusive() { compare::runs(side.cell, side.inputs) } else { Runs::default() },
+        commit: side.commit().map(str::to_owned),
+        stages: Vec::new(),
+    }
+}
+
 impl Core {
-    /// The last `limit` results of each cell, the newest first. With `oldest`, it is the history of a whole matrix, which leaves out the stages.
-    pub fn pasts<'a>(
-        &self,
-        matrix: &str,
-        cells: impl IntoIterator<Item = &'a Axes>,
-        limit: u32,
-        oldest: Option<SweepId>,
-    ) -> Result<Vec<Past>> {
+    /// The last `limit` results of each cell, the newest first.
+    pub fn pasts<'a>(&self, matrix: &str, cells: impl IntoIterator<Item = &'a Axes>, limit: u32) -> Result<Vec<Past>> {
         let (mut history, mut known, mut toolchains) = (Vec::new(), HashMap::new(), Toolchains::new());
         for axes in cells {
-            let places = self.store.earlier(matrix, axes, SweepId(u32::MAX), Reach::All, limit)?;
-            for (id, cell) in places.into_iter().take_while(|(id, _)| Some(*id) >= oldest) {
+            for (id, cell) in self.store.earlier(matrix, axes, SweepId(u32::MAX), Reach::All, limit)? {
                 let (sweep, inputs) = match known.entry(id) {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => entry.insert((self.find_sweep(&id.to_string())?, self.store.inputs(id)?)),
                 };
                 let side = Side { sweep: id, inputs, cell: &self.store.cell(id, cell, &mut toolchains)? };
-                let first = side.cell.first_cause().filter(|_| side.cell.ended).map(|(finding, _)| finding);
-                history.push(Past {
-                    sweep: sweep.id,
-                    cell: side.cell.id,
-                    trial: sweep.trial,
-                    started: sweep.started,
-                    axes: axes.clone(),
-                    outcome: side.outcome(),
-                    signature: first.map(|finding| finding.signature.clone()),
-                    summary: first.map(|finding| finding.summary.clone()),
-                    wall_seconds: side.cell.jobs.iter().map(|job| job.usage.wall_seconds).sum(),
-                    flaky: side.cell.flaky.is_some(),
-                    runs: if side.outcome().is_conclusive() {
-                        compare::runs(side.cell, side.inputs)
-                    } else {
-                        Runs::default()
-                    },
-                    commit: side.commit().map(str::to_owned),
-                    stages: if oldest.is_none() { side.stages() } else { Vec::new() },
-                });
+                history.push(Past { stages: side.stages(), ..past(sweep, side, axes) });
             }
         }
         Ok(history)
     }
 
-    /// A matrix's results in its last `limit` sweeps, cell by cell, the newest first.
+    /// The results of some cells, the newest first; or without their stages, all those of the last `limit` sweeps.
     pub fn history(&self, matrix: &str, cell: Option<&str>, limit: u32) -> Result<Vec<Past>> {
-        let (sweeps, all) = (self.sweeps(Some(matrix), limit)?, self.store.known_cells(matrix)?);
-        match cell {
-            Some(text) => self.pasts(matrix, matching(&all, text)?.into_iter().map(|index| &all[index]), limit, None),
-            None => self.pasts(matrix, &all, limit, Some(sweeps.last().map(|sweep| sweep.id).unwrap_or_default())),
+        let sweeps = self.sweeps(Some(matrix), limit)?;
+        if let Some(text) = cell {
+            let whole = text.parse().map(|axes| self.store.earlier(matrix, &axes, SweepId(u32::MAX), Reach::All, 1));
+            let all = match whole.ok().transpose()?.into_iter().flatten().next() {
+                Some((sweep, cell)) => vec![self.store.axes(sweep, cell)?],
+                None => self.store.known_cells(matrix)?,
+            };
+            return self.pasts(matrix, matching(&all, text)?.into_iter().map(|index| &all[index]), limit);
         }
+        let all = self.store.known_cells(matrix)?.into_iter();
+        let mut cells: IndexMap<String, (Axes, Vec<Past>)> = all.map(|axes| (axes.key(), (axes, Vec::new()))).collect();
+        for sweep in &sweeps {
+            let inputs = &self.store.inputs(sweep.id)?;
+            for cell in self.store.cells(sweep.id)?.iter().filter(|cell| cell.ended || sweep.ended.is_some()) {
+                if let Some((axes, own)) = cells.get_mut(&cell.axes.key()) {
+                    own.push(past(sweep, Side { sweep: sweep.id, inputs, cell }, axes));
+                }
+            }
+        }
+        Ok(cells.into_values().flat_map(|(_, own)| own).collect())
     }
 
     /// The conclusive results of some cells of a sweep's matrix, under that sweep's rules, the newest first.

@@ -54,6 +54,7 @@ fn check_private(file: &Path) -> Result<()> {
 impl Nightly {
     pub fn run(&self) {
         let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
+        let mut last_names = None;
         loop {
             let is_matrix = |file: &PathBuf| {
                 let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
@@ -62,7 +63,7 @@ impl Nightly {
                     && file.canonicalize().ok() != self.shared.hello.pools.file
             };
             let files: Vec<_> = host::entries(&self.dir).into_iter().filter(is_matrix).collect();
-            let gone: Vec<_> = entries.extract_if(.., |file, _| !files.contains(file)).collect();
+            entries.retain(|file, _| files.contains(file));
             for file in files {
                 let is_due = |entry: &Entry| {
                     entry.retry.map_or(entry.status.next.is_some_and(|next| next <= Timestamp::now()), |retry| {
@@ -74,15 +75,30 @@ impl Nightly {
                     entries.insert(file, entry);
                 }
             }
-            // Whoever removes a matrix expects no more sweeps of it; a directory that cannot be read is a fault.
-            for name in gone.into_iter().filter_map(|(_, entry)| entry.status.matrix).filter(|_| self.dir.is_dir()) {
-                if entries.values().all(|entry| entry.status.matrix.as_ref() != Some(&name)) {
-                    self.core.write(move |core| core.store.set_due(&name, None, None));
-                }
+            // A directory or a file that cannot be read is a fault, and says nothing of what is wanted.
+            let names: Option<Vec<_>> = entries.values().map(|entry| entry.status.matrix.clone()).collect();
+            if let Some(names) = names.filter(|names| self.dir.is_dir() && last_names.as_ref() != Some(names)) {
+                self.expect_only(names.clone());
+                last_names = Some(names);
             }
             *self.shared.schedules.lock().unwrap() = entries.values().map(|entry| entry.status.clone()).collect();
             std::thread::sleep(LOOK);
         }
+    }
+
+    /// Whoever removes or renames one of the directory's matrices expects no more sweeps of it.
+    fn expect_only(&self, names: Vec<String>) {
+        let dir = self.dir.canonicalize().unwrap_or_default();
+        let had = self.shared.schedules.lock().unwrap().iter().filter_map(|own| own.matrix.clone()).collect::<Vec<_>>();
+        self.core.write(move |core| {
+            for name in core.store.matrix_names()?.iter().filter(|name| !names.contains(name)) {
+                if had.contains(name) || core.store.file_of(name)?.is_none_or(|file| Path::new(&file).starts_with(&dir))
+                {
+                    core.store.set_due(name, None, None)?;
+                }
+            }
+            Ok(())
+        });
     }
 
     fn visit(&self, file: &Path, others: &BTreeMap<PathBuf, Entry>) -> Entry {
@@ -99,6 +115,7 @@ impl Nightly {
                 entry.status.next.and_then(|next| Duration::try_from(next.duration_since(Timestamp::now())).ok());
             (entry.status.problem, entry.retry) =
                 (Some(problem), Some(Instant::now() + until_next.map_or(wait, |next| next.min(wait))));
+            entry.status.matrix = entry.status.matrix.or_else(|| others.get(file)?.status.matrix.clone());
         }
         entry
     }

@@ -4,11 +4,13 @@ use super::core::Core;
 use crate::model::*;
 use crate::protocol::ReportQuery;
 use crate::store::Entry;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use std::time::{Duration, Instant};
 
 const TREND: u32 = 30;
+/// The most partial sweeps to pass on the way to a whole one.
+const LOOK_BACK: u32 = 200;
 /// Fetching a source takes a while, and only then does a scheduled sweep exist.
 const STARTING: SignedDuration = SignedDuration::from_mins(10);
 /// Agents wait while digests are made, so a page of the feed ends after this long.
@@ -48,18 +50,9 @@ impl Core {
         self.store.last_events(matrix, limit)?.into_iter().map(|entry| self.filled(entry)).collect()
     }
 
-    /// A partial sweep of one passing cell must not turn a red matrix green.
     fn latest(&self, matrix: &str) -> Result<Option<Event>> {
-        for is_whole in [true, false] {
-            let mut before = SweepId(u32::MAX);
-            while let Some(sweep) = self.store.sweep_before(matrix, before, is_whole)? {
-                if sweep.state != SweepState::Running {
-                    return self.event(sweep.id)?.context("a sweep that ended is not in the feed").map(Some);
-                }
-                before = sweep.id;
-            }
-        }
-        Ok(None)
+        let ended = self.store.trend(matrix, LOOK_BACK)?.into_iter().filter(|sweep| sweep.ended.is_some());
+        Standing::decisive(ended.filter_map(|sweep| self.event(sweep.id).transpose()))
     }
 
     pub fn standing(&self, matrix: &str) -> Result<Standing> {
@@ -101,6 +94,8 @@ impl Core {
                 standing.latest.as_ref().map_or(Health::Passing, |latest| latest.digest.verdict),
             )
         });
-        Ok(Overview { matrices, undelivered: self.shared.post.undelivered() })
+        let mut broken = self.shared.schedules.lock().unwrap().clone();
+        broken.retain(|schedule| schedule.next.is_none() && schedule.problem.is_some());
+        Ok(Overview { matrices, broken, undelivered: self.undelivered() })
     }
 }

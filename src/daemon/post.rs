@@ -6,6 +6,7 @@ use crate::host::{self, StateDir};
 use crate::model::*;
 use crate::render;
 use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex};
@@ -34,7 +35,6 @@ struct State {
     is_called: bool,
     is_busy: bool,
     next: Option<f64>,
-    undelivered: Vec<Undelivered>,
 }
 
 #[derive(Default)]
@@ -54,13 +54,25 @@ impl Post {
     pub fn retries_soon(&self) -> bool {
         self.0.lock().unwrap().next.is_some_and(|next| next - host::now() < SOON)
     }
+}
 
-    pub fn undelivered(&self) -> Vec<Undelivered> {
-        self.0.lock().unwrap().undelivered.clone()
-    }
+/// The files of the outbox, each with its sweep.
+fn letters(state: &StateDir) -> impl Iterator<Item = (SweepId, PathBuf)> {
+    let numbered = |path: PathBuf| Some((SweepId(path.file_name()?.to_str()?.parse().ok()?), path));
+    host::entries(&state.outbox()).into_iter().filter_map(numbered)
+}
+
+fn read(path: &Path) -> Result<Letter> {
+    Ok(serde_json::from_slice(&std::fs::read(path)?)?)
 }
 
 impl Core {
+    pub fn undelivered(&self) -> Vec<Undelivered> {
+        let failed =
+            |(sweep, path): (SweepId, PathBuf)| Some(Undelivered { sweep, problem: read(&path).ok()?.problem? });
+        letters(&self.state).filter_map(failed).collect()
+    }
+
     /// Notes who is to hear of a new sweep.
     pub fn address(&self, sweep: SweepId, recipients: Vec<Recipient>, env: &Env, file: &Path) -> Result<()> {
         let path = self.state.outbox().join(sweep.to_string());
@@ -158,7 +170,7 @@ fn deliver(recipient: &Recipient, letter: &Letter, event: &Event) -> Result<()> 
 
 /// Tries a letter if its sweep has ended and its time has come. It is given back if it is to be tried again.
 fn attend(path: &Path, sweep: SweepId, core: &Handle, is_fresh: bool) -> Result<Option<Letter>> {
-    let mut letter: Letter = serde_json::from_slice(&std::fs::read(path)?)?;
+    let mut letter = read(path)?;
     let Some(event) = core.read(move |core| core.event(sweep)).wait()? else { return Ok(None) };
     if letter.next > host::now() && !is_fresh {
         return Ok(Some(letter));
@@ -191,21 +203,19 @@ fn attend(path: &Path, sweep: SweepId, core: &Handle, is_fresh: bool) -> Result<
 pub fn run(state: &StateDir, shared: &Arc<Shared>, core: &Handle) {
     let (Post(own, bell), mut is_fresh) = (&shared.post, shared.hello.standing);
     loop {
-        let (mut next, mut undelivered) = (None::<f64>, Vec::new());
-        for path in host::entries(&state.outbox()) {
-            let Some(sweep) = path.file_name().and_then(|name| name.to_str()?.parse().ok()).map(SweepId) else {
-                continue;
-            };
-            let (at, problem) = match attend(&path, sweep, core, is_fresh) {
-                Ok(None) => continue,
-                Ok(Some(letter)) => (letter.next, letter.problem.unwrap_or_default()),
-                Err(error) => (host::now() + 60.0, format!("{error:#}")),
-            };
-            next = Some(next.map_or(at, |next| next.min(at)));
-            undelivered.push(Undelivered { sweep, problem });
-        }
+        let retry_at = |(sweep, path): (SweepId, PathBuf)| match attend(&path, sweep, core, is_fresh) {
+            Ok(letter) => letter.map(|letter| letter.next),
+            Err(error) => {
+                tracing::warn!("cannot notify of sweep {sweep}: {error:#}");
+                Some(host::now() + 60.0)
+            }
+        };
+        // New letters go first, since one that has failed may well use up its time again.
+        let waiting =
+            letters(state).sorted_by_cached_key(|(_, path)| read(path).map_or(0, |letter| letter.tries.min(1)));
+        let next = waiting.filter_map(retry_at).reduce(f64::min);
         let mut now = own.lock().unwrap();
-        (now.is_busy, now.next, now.undelivered, is_fresh) = (false, next, undelivered, false);
+        (now.is_busy, now.next, is_fresh) = (false, next, false);
         shared.stirred.send_replace(());
         let wait = Duration::from_secs_f64(next.map_or(86_400.0, |next| (next - host::now()).max(0.0)));
         let mut now = bell.wait_timeout_while(now, wait, |now| !now.is_called).unwrap().0;

@@ -102,7 +102,7 @@ impl Core {
                 .map(|(node, pool, why)| SetAside { node: node.into(), pool: pool.into(), reason: why.into() })
                 .collect(),
             schedules: self.shared.schedules.lock().unwrap().clone(),
-            undelivered: self.shared.post.undelivered(),
+            undelivered: self.undelivered(),
             trouble: self.trouble.clone(),
         })
     }

@@ -166,9 +166,11 @@ impl<'a> Reporter<'a> {
             report.new_lines = self.reader.new_lines(matrix, now, baseline)?;
             self.explained += 1;
         }
-        if self.has_past && report.outcome.is_conclusive() && compare::is_worth_timing(now.side()) {
-            report.slower = self.reader.shifts(matrix, now, baseline)?;
-        }
+        report.slower = match (&now.cell.slower, baseline) {
+            (Some(shifts), _) => shifts.clone(),
+            (None, Some(other)) if compare::is_worth_timing(now.side()) => compare::shifts(now.side(), &[other.side()]),
+            _ => Vec::new(),
+        };
         let aside = now.cell.flaky.map(|_| self.inputs.aside_dir(now.cell.id, now.cell.restart));
         report.workdir = aside.into_iter().chain(report.workdir).find(|dir| dir.exists());
         Ok(report)
@@ -236,7 +238,7 @@ impl Core {
         let sweep = self.find_sweep(which)?;
         let id = self.find_cell(&sweep, cell)?;
         let cell = Reporter::new(&self.store, &sweep, &Basis::History)?.cells(id.0..=id.0)?.remove(0);
-        let history = self.pasts(&sweep.matrix, [&cell.axes], PAST, None)?;
+        let history = self.pasts(&sweep.matrix, [&cell.axes], PAST)?;
         Ok(CellPage { logs: self.log_index(&sweep.id.to_string(), &id.to_string())?, sweep, cell, history })
     }
 }

@@ -62,7 +62,7 @@ impl Core {
         Ok(case.novelty().next_confirmation(live.inputs.spec.confirm).map(again))
     }
 
-    /// Stores the end of a cell: its outcome, whether it is flaky, and the signatures that it showed.
+    /// Stores the end of a cell: its outcome, whether it is flaky or slower, and the signatures that it showed.
     pub fn conclude(&self, live: &Live, place @ (sweep, _): Located, fault: Option<Finding>) -> Result<Outcome> {
         let mut result = self.result(place, fault)?;
         let outcome = result.outcome(&live.inputs.spec);
@@ -79,6 +79,10 @@ impl Core {
                 self.store.add_sighting(signature, place, says, compare::is_bug(&findings, index))?;
             }
             result = CellResult { flaky, ..case.now.cell };
+        }
+        let now = compare::Side { sweep, inputs: &live.inputs, cell: &result };
+        if compare::is_worth_timing(now) {
+            result.slower = Reader::new(&self.store, sweep, &live.inputs).shifts(&live.matrix, now)?;
         }
         self.store.end_cell(sweep, &result, outcome, live.trial).map(|()| outcome)
     }

@@ -20,8 +20,10 @@ fn query(Job { cell, run, stage, shard, .. }: Job) -> LogQuery {
     LogQuery { cell, run, stage, shard, from: 0 }
 }
 
-pub fn log(session: &mut Session, job: Job) -> Result<Vec<u8>> {
-    Ok(unpack(&session.call(|client| client.log(job.sweep, &query(job)))?.bytes)?)
+/// `None` if none is stored.
+pub fn log(session: &mut Session, job: Job) -> Result<Option<Vec<u8>>> {
+    let piece = session.call(|client| client.log(job.sweep, &query(job)))?;
+    Ok((!piece.pruned).then(|| unpack(&piece.bytes)).transpose()?)
 }
 
 pub fn report(session: &mut Session, site: &Site, sweep: SweepId, against: Option<SweepId>) -> Result<Report> {

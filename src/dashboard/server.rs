@@ -94,7 +94,10 @@ impl Dashboard {
         match (name, asked.old.zip(asked.new), Job::parse(name, ".txt")) {
             ("stamp", ..) => text("text/plain", Dashboard::stamp(session)?.into()),
             ("compare", Some((old, new)), _) => Ok(Redirect::to(&format!("compare-{old}-{new}.html")).into_response()),
-            (.., Some(job)) => text("text/plain; charset=utf-8", pages::log(session, job)?),
+            (.., Some(job)) => match pages::log(session, job)? {
+                Some(log) => text("text/plain; charset=utf-8", log),
+                None => refuse!("there is no such log, or it has been pruned"),
+            },
             ("metrics", ..) => forward(session, "/v1/metrics", headers),
             _ if name.starts_with("v1/") => forward(session, target, headers),
             _ => {

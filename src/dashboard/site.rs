@@ -1,20 +1,20 @@
 //! Writes the pages as a static site, and the feed that goes with it.
 
+use super::folder::Folder;
 use super::pages;
-use crate::host;
+use crate::host::StateDir;
 use crate::model::*;
 use crate::protocol::Secrets;
 use crate::render;
 use crate::render::html::{self, ASSETS, Job, Page, Site};
 use crate::session::Session;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
 use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 
-/// It lists the files that floe wrote, so that the next time it removes those and no others.
-const MANIFEST: &str = ".floe-site";
+/// Enough to keep the daemon's one thread busy while pages are drawn and written.
+const WRITERS: usize = 3;
 
 pub struct Scope<'a> {
     /// Only its matrix, up to it.
@@ -41,11 +41,20 @@ fn covered(session: &mut Session, scope: &Scope) -> Result<(Overview, Vec<Vec<Sw
     );
     overview.matrices.retain(|standing| given.as_ref().is_none_or(|sweep| sweep.matrix == standing.matrix));
     overview.undelivered.clear();
-    for (standing, given) in overview.matrices.iter_mut().zip(&given) {
-        standing.trend.retain(|night| night.sweep.id <= given.id);
-        if standing.latest.as_ref().is_some_and(|latest| latest.sweep.id > given.id) {
-            (standing.latest, standing.due, standing.missed) =
-                (session.call(|client| client.event_of(given.id))?, None, None);
+    overview.broken.clear();
+    for standing in &mut overview.matrices {
+        // The reason may quote paths, and what git said.
+        standing.missed.iter_mut().for_each(String::clear);
+        if let Some(given) =
+            given.as_ref().filter(|given| standing.trend.first().is_some_and(|last| last.sweep.id > given.id))
+        {
+            standing.trend.retain(|night| night.sweep.id <= given.id);
+            let earlier = session.call(|client| client.sweeps(Some(&given.matrix), u32::MAX))?.into_iter();
+            let events = earlier.filter(|sweep| sweep.id <= given.id && !sweep.trial);
+            standing.latest = Standing::decisive(
+                events.filter_map(|sweep| session.call(|client| client.event_of(sweep.id)).transpose()),
+            )?;
+            (standing.due, standing.missed) = (None, None);
         }
     }
     let is_covered = |sweep: &Sweep| {
@@ -75,21 +84,22 @@ pub fn feed(session: &mut Session, scope: &Scope) -> Result<String> {
     atom(session, &sweeps, scope, false)
 }
 
+/// The pages of some cells, with their logs if those are wanted.
+fn write_cells(state: &StateDir, site: &Site, folder: &Folder, cells: &[(SweepId, CellId)]) -> Result<()> {
+    let session = &mut Session::reading(state.clone());
+    for (sweep, cell) in cells {
+        let mut page = session.call(|client| client.cell(&sweep.to_string(), &cell.to_string()))?;
+        for job in page.logs.jobs.iter().map(|job| Job::of(&page.logs, job)).filter(|_| site.shows_logs()) {
+            folder.put(job.file(".txt"), pages::log(session, job)?.unwrap_or("This log has been pruned.\n".into()))?;
+        }
+        folder.put(Page::Cell(*sweep, *cell), pages::cell(session, site, &mut page)?)?;
+    }
+    Ok(())
+}
+
 /// Gives the number of pages.
 pub fn write_site(session: &mut Session, scope: &Scope, dir: &Path) -> Result<usize> {
-    let earlier = fs::read_to_string(dir.join(MANIFEST)).unwrap_or_default();
-    let is_foreign = |path: &std::path::PathBuf| {
-        path.extension().is_some_and(|end| ["html", "css", "js", "atom"].iter().any(|own| end == *own))
-    };
-    if let Some(file) = host::entries(dir).into_iter().find(is_foreign).filter(|_| !dir.join(MANIFEST).exists()) {
-        refuse!(
-            "{} holds pages that floe did not write, such as {}; give a directory of its own",
-            dir.display(),
-            file.display()
-        );
-    } else if let Err(error) = fs::create_dir_all(dir) {
-        refuse!("cannot create {}: {error}", dir.display());
-    }
+    let folder = Folder::open(dir)?;
     let (overview, sweeps) = covered(session, scope)?;
     let mut site = Site::fixed(scope.with_logs, scope.with_env);
     let mut reports = Vec::new();
@@ -103,8 +113,8 @@ pub fn write_site(session: &mut Session, scope: &Scope, dir: &Path) -> Result<us
     let names: HashSet<&String> = sweeps.iter().flatten().map(|sweep| &sweep.matrix).collect();
     let mut bugs = pages::bugs(session, scope.sweep.and(names.iter().next()).map(|name| &***name))?;
     bugs.iter_mut().for_each(|bug| bug.matrices.retain(|haunt| names.contains(&haunt.matrix)));
-    let newest = sweeps.iter().flatten().map(|sweep| sweep.id).max();
-    bugs.retain(|bug| !bug.matrices.is_empty() && Some(bug.first_seen.sweep) <= newest);
+    let shown: HashSet<_> = reports.iter().flat_map(|report| &report.bugs).map(|bug| &bug.signature).collect();
+    bugs.retain(|bug| shown.contains(&bug.signature));
     let pairs = sweeps
         .iter()
         .flat_map(|own| own.iter().take(3).skip(1).map(|old| Page::Compare(old.id, own[0].id)))
@@ -113,48 +123,33 @@ pub fn write_site(session: &mut Session, scope: &Scope, dir: &Path) -> Result<us
     site.add(overview.matrices.iter().map(|standing| Page::matrix(&standing.matrix)));
     site.add([Page::Overview, Page::Sweeps, Page::Bugs, Page::Agents]);
 
-    let mut written = Vec::new();
-    // The list is there from the start, so that a run which is cut short leaves a directory that is still floe's.
-    fs::write(dir.join(MANIFEST), &earlier)?;
-    let mut put = |name: String, bytes: &[u8]| {
-        fs::write(dir.join(&name), bytes).with_context(|| format!("cannot write {}", dir.join(&name).display()))?;
-        written.push(name);
-        anyhow::Ok(())
-    };
+    let all = reports.iter().flat_map(|report| report.cells.iter().map(|cell| (report.sweep.id, cell.id)));
+    let cells = all.filter(|(sweep, cell)| site.has(&Page::Cell(*sweep, *cell))).collect_vec();
+    std::thread::scope(|threads| {
+        let (state, site, folder) = (&session.state, &site, &folder);
+        let parts = cells.chunks(cells.len().div_ceil(WRITERS).max(20));
+        let writers = parts.map(|part| threads.spawn(move || write_cells(state, site, folder, part))).collect_vec();
+        writers.into_iter().try_for_each(|writer| writer.join().expect("a writer panicked"))
+    })?;
     for report in &reports {
-        let id = report.sweep.id;
-        for cell in report.cells.iter().filter(|cell| site.has(&Page::Cell(id, cell.id))) {
-            let mut page = session.call(|client| client.cell(&id.to_string(), &cell.id.to_string()))?;
-            for job in page.logs.jobs.iter().map(|job| Job::of(&page.logs, job)).filter(|_| scope.with_logs) {
-                put(job.file(".txt"), &pages::log(session, job)?)?;
-            }
-            put(Page::Cell(id, cell.id).to_string(), pages::cell(session, &site, &mut page)?.as_bytes())?;
-        }
-        put(Page::Sweep(id).to_string(), pages::sweep(session, &site, report, None)?.as_bytes())?;
+        folder.put(Page::Sweep(report.sweep.id), pages::sweep(session, &site, report, None)?)?;
     }
     for bug in &bugs {
-        put(Page::Bug(bug.signature.clone()).to_string(), pages::bug(session, &site, bug)?.as_bytes())?;
+        folder.put(Page::Bug(bug.signature.clone()), pages::bug(session, &site, bug)?)?;
     }
-    for page in pairs.into_iter().chain([Page::Agents]) {
-        put(page.to_string(), pages::render(session, &site, &page, None)?.as_bytes())?;
+    for page in pairs.iter().chain([&Page::Agents]) {
+        folder.put(page, pages::render(session, &site, page, None)?)?;
     }
     let all = sweeps.iter().flatten().cloned().sorted_by_key(|sweep| std::cmp::Reverse(sweep.id)).collect_vec();
     for standing in &overview.matrices {
         let own = all.iter().filter(|sweep| sweep.matrix == standing.matrix).cloned().collect_vec();
-        put(Page::matrix(&standing.matrix).to_string(), html::matrix(&site, standing, &own).as_bytes())?;
-        put(format!("badge-{}.svg", html::slug(&standing.matrix)), render::badge(standing).as_bytes())?;
+        folder.put(Page::matrix(&standing.matrix), html::matrix(&site, standing, &own))?;
+        folder.put(format!("badge-{}.svg", html::slug(&standing.matrix)), render::badge(standing))?;
     }
-    put("feed.atom".to_owned(), atom(session, &sweeps, scope, true)?.as_bytes())?;
-    ASSETS.iter().try_for_each(|(name, _, text)| put((*name).to_owned(), text.as_bytes()))?;
-    put(Page::Sweeps.to_string(), html::sweeps(&site, &all).as_bytes())?;
-    put(Page::Bugs.to_string(), html::bugs(&site, &bugs).as_bytes())?;
-    put(Page::Overview.to_string(), html::overview(&site, &overview).as_bytes())?;
-
-    let current: HashSet<&str> = written.iter().map(String::as_str).collect();
-    earlier
-        .lines()
-        .filter(|name| !current.contains(name) && !name.contains('/'))
-        .for_each(|name| _ = fs::remove_file(dir.join(name)));
-    fs::write(dir.join(MANIFEST), written.join("\n"))?;
-    Ok(written.iter().filter(|name| name.ends_with(".html")).count())
+    folder.put("feed.atom", atom(session, &sweeps, scope, true)?)?;
+    ASSETS.iter().try_for_each(|(name, _, text)| folder.put(name, text))?;
+    folder.put(Page::Sweeps, html::sweeps(&site, &all))?;
+    folder.put(Page::Bugs, html::bugs(&site, &bugs))?;
+    folder.put(Page::Overview, html::overview(&site, &overview))?;
+    folder.close()
 }

@@ -21,12 +21,13 @@ fn health(cell: &CellReport) -> Health {
 
 impl Digest {
     pub fn of(report: &Report) -> Digest {
+        let cells = || report.cells.iter().filter(|cell| !cell.is_pending(report.sweep.state));
         let is_news = |cell: &&CellReport| {
             cell.is_news() && !(cell.change == Change::New && cell.known)
                 || matches!(cell.change, Change::Inconclusive | Change::Flaky)
         };
         let mut groups: IndexMap<_, Vec<&CellReport>> = IndexMap::new();
-        for cell in report.cells.iter().filter(is_news) {
+        for cell in cells().filter(is_news) {
             let was = cell.against.as_ref().map(|against| against.outcome);
             groups.entry((cell.known, cell.change, cell.outcome, was, &cell.signature)).or_default().push(cell);
         }
@@ -52,8 +53,9 @@ impl Digest {
             };
         Digest {
             verdict: report.cells.iter().map(health).min().unwrap_or(Health::Inconclusive),
-            changes: report.cells.iter().counts_by(|cell| cell.change).into_iter().collect(),
+            changes: cells().counts_by(|cell| cell.change).into_iter().collect(),
             known: report.cells.iter().filter(|cell| cell.known).count(),
+            removed_failures: report.removed.iter().filter(|gone| gone.outcome.is_failure()).count(),
             news: groups.into_iter().take(NEWS).map(news).collect(),
         }
     }
@@ -71,6 +73,8 @@ impl Digest {
             (number(Change::Flaky), "flaky"),
             (number(Change::Fixed), "fixed"),
             (number(Change::StillFailing), "still failing"),
+            (self.removed_failures, "failing and removed"),
+            (sweep.counts.cells - self.changes.values().sum::<usize>(), "to go"),
         ];
         let text =
             parts.iter().filter(|(cells, _)| *cells > 0).map(|(cells, what)| format!("{cells} {what}")).join(", ");
@@ -78,7 +82,12 @@ impl Digest {
         match self.known {
             _ if text.is_empty() => passed,
             0 => text,
-            known if self.news.is_empty() && known == sweep.counts.failed => {
+            known
+                if self.news.is_empty()
+                    && self.removed_failures == 0
+                    && sweep.ended.is_some()
+                    && known == sweep.counts.failed =>
+            {
                 format!("{passed}, {}", count(known, "known failure"))
             }
             known => format!("{text} ({known} known)"),

@@ -2,6 +2,7 @@
 
 use super::outcome::words;
 use super::{Axes, CellId, Change, Outcome, Sweep};
+use itertools::Itertools;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct Digest {
     /// How many cells had each change.
     pub changes: BTreeMap<Change, usize>,
     pub known: usize,
+    /// Cells that were failing, and have left the matrix.
+    pub removed_failures: usize,
     /// The worst few groups of cells that changed or were inconclusive.
     pub news: Vec<News>,
 }
@@ -68,6 +71,8 @@ pub struct Events {
 pub struct Overview {
     /// Those that need attention first.
     pub matrices: Vec<Standing>,
+    /// Files that `floe serve` should schedule, and cannot read.
+    pub broken: Vec<super::ScheduleStatus>,
     pub undelivered: Vec<Undelivered>,
 }
 
@@ -75,7 +80,7 @@ pub struct Overview {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
     pub matrix: String,
-    /// Its last whole sweep that has ended; failing that, its last partial one.
+    /// The sweep that gives it its verdict: its last whole one that has ended, unless a partial one since was worse.
     pub latest: Option<Event>,
     /// Its last sweeps, without trials, the newest first.
     pub trend: Vec<Night>,
@@ -95,6 +100,16 @@ pub struct Night {
 }
 
 impl Standing {
+    /// Of a matrix's ended sweeps, the newest first, the one that gives it its verdict. A partial
+    /// sweep can show a failure; but it cannot clear the cells that it leaves out.
+    pub fn decisive<E>(sweeps: impl Iterator<Item = Result<Event, E>>) -> Result<Option<Event>, E> {
+        let since = sweeps.take_while_inclusive(|event| event.as_ref().is_ok_and(|event| event.sweep.partial));
+        let weight = |Event { sweep, digest, .. }: &Event| {
+            (sweep.partial && digest.verdict == Health::Inconclusive, digest.verdict, sweep.partial)
+        };
+        since.process_results(|events| events.min_by_key(weight))
+    }
+
     pub fn needs_attention(&self) -> bool {
         self.missed.is_some() || self.latest.as_ref().is_some_and(|latest| latest.digest.verdict.needs_attention())
     }

@@ -109,6 +109,11 @@ pub struct CellReport {
 }
 
 impl CellReport {
+    /// It has not ended, and still may.
+    pub fn is_pending(&self, sweep: super::SweepState) -> bool {
+        sweep == super::SweepState::Running && self.outcome == Outcome::NotRun && self.findings.is_empty()
+    }
+
     /// Whether it regressed, changed, or is new and failing.
     pub fn is_worse(&self) -> bool {
         matches!(self.change, Change::Regressed | Change::Changed)

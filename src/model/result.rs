@@ -1,6 +1,6 @@
 //! What jobs and cells leave behind.
 
-use super::{Axes, CellId, Ending, Finding, Outcome, Spec, base64_bytes, outcome::words};
+use super::{Axes, CellId, Ending, Finding, Outcome, Shift, Spec, base64_bytes, outcome::words};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -139,6 +139,8 @@ pub struct CellResult {
     /// Those of its other runs, in order.
     pub reruns: Vec<JobResult>,
     pub flaky: Option<Flaky>,
+    /// What moved against its own history, as found when it ended. `None` if it was not timed against any.
+    pub slower: Option<Vec<Shift>>,
     pub ended: bool,
     /// Why it ended with no result of its own, such as a lost agent.
     pub fault: Option<Finding>,

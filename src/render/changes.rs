@@ -127,7 +127,10 @@ pub fn shift_text(shift: &Shift) -> String {
             duration_text(time.unwrap_or(0.0)),
             duration_text(shift.usual)
         ),
-        (Some(metric), Some(value)) => format!("{metric} is {value}, usually {}", shift.usual),
+        (Some(metric), Some(value)) => {
+            // The median of an even number of values has digits that none of them has.
+            format!("{metric} is {value}, usually {}", format!("{:.11e}", shift.usual).parse().unwrap_or(shift.usual))
+        }
         (Some(metric), None) => format!("{metric} is no longer printed"),
     }
 }

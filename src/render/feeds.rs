@@ -158,6 +158,7 @@ pub fn metrics(overview: &Overview, status: &Status) -> String {
             each(Standing::needs_attention),
         ),
         gauge("sweep_missed", "1 if a scheduled sweep did not happen.", each(|standing| standing.missed.is_some())),
+        gauge("schedules_broken", "Scheduled files that cannot be read.", alone(overview.broken.len())),
         gauge("cells", "The cells of the latest sweep, by result.", cells),
         gauge("changes", "The cells of the latest sweep, by change.", changes),
         gauge(

@@ -1,6 +1,6 @@
 //! A sweep's grid, for a terminal.
 
-use super::layout::{Layout, Numbers, is_pending, short};
+use super::layout::{Layout, Numbers, short};
 use super::text::{Page, WIDTH, paint, squeezed};
 use crate::model::{CellReport, Change, Report, SweepState};
 use console::measure_text_width;
@@ -12,7 +12,7 @@ const MARKS: [(Change, &str); 4] =
     [(Change::Regressed, "!"), (Change::Changed, "~"), (Change::Flaky, "*"), (Change::Fixed, "+")];
 
 fn entry(cell: &CellReport, numbers: &Numbers, state: SweepState) -> String {
-    if is_pending(state, cell) {
+    if cell.is_pending(state) {
         return "...".to_owned();
     }
     let bug = numbers.get(cell).map(|number| format!("#{number}")).unwrap_or_default();

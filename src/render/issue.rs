@@ -2,7 +2,7 @@
 
 use super::bugs::{blamed, caveats};
 use super::changes::{cell_line, groups, shift_text};
-use super::layout::{Layout, Numbers, is_pending};
+use super::layout::{Layout, Numbers};
 use super::markdown::{block, code, link, table, text};
 use super::report::{comparison, tally};
 use super::text::{brief, squeezed, varying};
@@ -21,7 +21,7 @@ fn grid(report: &Report, names: &[&str]) -> Vec<String> {
         (Layout::new(&report.cells, names, |_, columns| columns <= COLUMNS).at_most(ROWS), Numbers::of(report));
     let entry = |cell: &CellReport| {
         let (symbol, bug) = match cell.outcome {
-            _ if is_pending(report.sweep.state, cell) => return "…".to_owned(),
+            _ if cell.is_pending(report.sweep.state) => return "…".to_owned(),
             Outcome::Pass => ("✅", None),
             outcome if !outcome.is_conclusive() => ("❔", numbers.get(cell)),
             _ => (
@@ -69,7 +69,16 @@ fn grid(report: &Report, names: &[&str]) -> Vec<String> {
 
 pub fn markdown(report: &Report) -> String {
     let (sweep, names) = (&report.sweep, varying(report.cells.iter().map(|cell| &cell.axes)));
-    let (digest, title) = (crate::model::Digest::of(report), if sweep.trial { "trial" } else { "sweep" });
+    let (digest, title) = (
+        crate::model::Digest::of(report),
+        if sweep.trial {
+            "trial"
+        } else if sweep.partial {
+            "partial sweep"
+        } else {
+            "sweep"
+        },
+    );
     let mut parts = vec![
         format!("## {}, {title} {}: {}", text(&sweep.matrix), sweep.id, digest.headline(sweep)),
         format!(
@@ -98,7 +107,11 @@ pub fn markdown(report: &Report) -> String {
     let more = (changes.len() > GROUPS).then(|| format!("- and {} more", changes.len() - GROUPS));
     let slower =
         slower.take(GROUPS).map(|(cell, shift)| format!("- **slower**, {}: {}", code(&cell.to_string()), text(&shift)));
-    let list = items.by_ref().chain(more).chain(slower).join("\n");
+    let removed = report.removed.iter().sorted_by_key(|gone| !gone.outcome.is_failure());
+    let removed = some(removed.map(|gone| format!("{} (was {})", code(&gone.axes.to_string()), gone.outcome)), 4, ", ");
+    let removed =
+        (!removed.is_empty()).then(|| format!("- **removed**, {}: {removed}", count(report.removed.len(), "cell")));
+    let list = items.by_ref().chain(more).chain(slower).chain(removed).join("\n");
     parts.extend((!list.is_empty()).then(|| format!("### Changes\n\n{list}")));
 
     parts.push("### Results".to_owned());

@@ -1,6 +1,6 @@
 //! Arranges a sweep's cells as a grid, for every format: the last axes across, the others down.
 
-use crate::model::{CellReport, Change, Outcome, Report, SweepState};
+use crate::model::{CellReport, Change, Outcome, Report};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -100,11 +100,6 @@ pub fn short(outcome: Outcome) -> &'static str {
         Outcome::Infra => "infra?",
         Outcome::NotRun => "not-run?",
     }
-}
-
-/// Whether a cell is only waiting for its result.
-pub fn is_pending(state: SweepState, cell: &CellReport) -> bool {
-    state == SweepState::Running && cell.outcome == Outcome::NotRun && cell.findings.is_empty()
 }
 
 /// The number of each bug in a report, from 1.

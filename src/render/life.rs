@@ -21,7 +21,7 @@ pub fn standing(bug: &BugLife) -> &'static str {
 
 pub fn versions(Versions { axis, with, without, first_without }: &Versions) -> String {
     let end = match (first_without, without.last()) {
-        (Some(first), _) => format!("first without it: {first}"),
+        (Some(first), _) => format!("first without it: {axis} {first}"),
         (None, Some(_)) => format!("not in {}; no later one is known to lack it", some(without.iter().rev(), 3, ", ")),
         (None, None) => "none is known to lack it".to_owned(),
     };

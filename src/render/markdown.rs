@@ -3,7 +3,7 @@
 use super::text::safe;
 use itertools::Itertools;
 
-/// Text on one line. An invisible joiner breaks up what GitHub would turn into a mention, a reference or a link.
+/// Text on one line. An invisible joiner breaks up what GitHub would turn into a mention, a reference, an emoji or a link.
 pub fn text(text: &str) -> String {
     let (mut escaped, text) = (String::new(), safe(text).replace('\n', " "));
     for (at, c) in text.char_indices() {
@@ -14,8 +14,13 @@ pub fn text(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '!' | '#' => escaped.extend(['\\', c]),
             _ => escaped.push(c),
         }
-        let is_link = c == ':' && text[at..].starts_with("://") || c == '.' && text[..at].ends_with("www");
-        escaped.extend((c == '@' || c == '#' || is_link).then_some('\u{2060}'));
+        let is_special = match c {
+            ':' => text[at + 1..].starts_with(|next: char| !next.is_whitespace()),
+            '.' => text[..at].ends_with("www"),
+            '-' => text[..at].ends_with("GH") || text[..at].ends_with("gh"),
+            _ => c == '@' || c == '#',
+        };
+        escaped.extend(is_special.then_some('\u{2060}'));
     }
     escaped
 }

@@ -2,7 +2,6 @@
 
 use super::changes::remarks;
 use super::feeds::XML;
-use super::layout::is_pending;
 use super::text::safe;
 use crate::model::{CellReport, Outcome, Report};
 use itertools::Itertools;
@@ -24,7 +23,7 @@ enum Status {
 pub fn junit(report: &Report) -> String {
     let status = |cell: &CellReport| match cell.outcome {
         Outcome::Pass => Status::Passed,
-        _ if cell.known || is_pending(report.sweep.state, cell) => Status::Skipped,
+        _ if cell.known || cell.is_pending(report.sweep.state) => Status::Skipped,
         outcome if outcome.is_conclusive() => Status::Failure,
         _ => Status::Error,
     };
@@ -95,8 +94,8 @@ pub fn csv(report: &Report) -> Result<String, csv::Error> {
     let is_taken = |name: &str| own.contains(&name) || ["sweep", "matrix"].contains(&name);
     let names = report.cells.iter().take(1).flat_map(|cell| cell.axes.names());
     let names = names.map(|name| if is_taken(name) { format!("axis_{name}") } else { name.to_owned() });
-    // All but numbers are quoted, so that no program that splits at semicolons finds a formula inside one.
-    let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
+    // Every field is quoted, so that no program that splits at semicolons finds a formula inside one.
+    let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
     table
         .write_record(["sweep", "matrix"].map(str::to_owned).into_iter().chain(names).chain(own.map(str::to_owned)))?;
     for cell in &report.cells {

@@ -55,8 +55,8 @@ impl Store {
         let is_baseline = outcome.is_conclusive() && !trial && cell.flaky.is_none();
         let (fault, flaky) = (cell.fault.as_ref().map(json), cell.flaky.map(<&str>::from));
         self.run(
-            "UPDATE cells SET outcome = ?, fault = ?, flaky = ?, baseline = ? WHERE sweep = ? AND cell = ?",
-            (<&str>::from(outcome), fault, flaky, is_baseline, sweep.0, cell.id.0),
+            "UPDATE cells SET outcome = ?, fault = ?, flaky = ?, slower = ?, baseline = ? WHERE sweep = ? AND cell = ?",
+            (<&str>::from(outcome), fault, flaky, cell.slower.as_ref().map(json), is_baseline, sweep.0, cell.id.0),
         )?;
         self.run(
             "UPDATE sweeps SET passed = passed + ?, failed = failed + ?, inconclusive = inconclusive + ? WHERE id = ?",
@@ -110,7 +110,7 @@ impl Store {
         toolchains: &mut Toolchains,
     ) -> Result<Vec<CellResult>> {
         let bounds = (sweep.0, *ids.start(), *ids.end());
-        let sql = "SELECT cell, axes, restart, outcome IS NOT NULL, fault, flaky FROM cells WHERE sweep = ? AND cell BETWEEN ? AND ? ORDER BY cell";
+        let sql = "SELECT cell, axes, restart, outcome IS NOT NULL, fault, flaky, slower FROM cells WHERE sweep = ? AND cell BETWEEN ? AND ? ORDER BY cell";
         let mut cells = self.all(sql, bounds, |row| {
             let (id, axes) = (CellId(row.get(0)?), from_json(row, 1)?);
             Ok(CellResult {
@@ -120,6 +120,7 @@ impl Store {
                 jobs: Vec::new(),
                 reruns: Vec::new(),
                 flaky: row.get_ref(5)?.as_str_or_null()?.and_then(|word| word.parse().ok()),
+                slower: from_json(row, 6)?,
                 ended: row.get(3)?,
                 fault: from_json(row, 4)?,
             })

@@ -62,8 +62,8 @@ impl Store {
 
     /// For each cell that a matrix has ever had, its last baseline before a sweep.
     pub fn baselines(&self, matrix: &str, before: SweepId) -> Result<Vec<Baseline>> {
-        let sql = "SELECT cells.sweep, cells.cell, cells.axes, cells.outcome FROM keys CROSS JOIN cells ON cells.key = keys.id AND cells.sweep =
-                     (SELECT sweep FROM cells WHERE key = keys.id AND sweep < ?2 AND baseline ORDER BY sweep DESC LIMIT 1)
+        let sql = "SELECT cells.sweep, cells.cell, cells.axes, cells.outcome FROM keys CROSS JOIN cells ON (cells.sweep, cells.cell) =
+                     (SELECT sweep, cell FROM cells WHERE key = keys.id AND sweep < ?2 AND baseline ORDER BY sweep DESC LIMIT 1)
                    WHERE keys.matrix = ?1";
         self.all(sql, (matrix, before.0), |row| {
             let place = (SweepId(row.get(0)?), CellId(row.get(1)?));

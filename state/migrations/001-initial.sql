@@ -42,6 +42,7 @@ CREATE TABLE cells (
     outcome TEXT, -- NULL until it ends
     fault TEXT, -- Finding
     flaky TEXT, -- Flaky
+    slower TEXT, -- Shifts, if it was timed against a history of its own
     baseline INTEGER NOT NULL DEFAULT 0, -- conclusive, and neither flaky nor of a trial
     PRIMARY KEY (sweep, cell)
 ) WITHOUT ROWID;

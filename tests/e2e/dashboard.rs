@@ -58,7 +58,15 @@ fn it_works_on_an_empty_state_and_outlasts_each_daemon() {
     assert!(dashboard.get("").contains("Nothing needs attention"));
     let _daemon = project.serve("");
     assert!(dashboard.get("agents.html").contains("is running on"));
-    for page in ["sweep-9.html", "cell-1-9.html", "bug-ffff.html", "log-1-0-0-7-0.html", "matrix-x.html", "floe.db"] {
+    for page in [
+        "sweep-9.html",
+        "cell-1-9.html",
+        "bug-ffff.html",
+        "log-1-0-0-7-0.html",
+        "log-1-0-0-7-0.txt",
+        "matrix-x.html",
+        "floe.db",
+    ] {
         assert_eq!(status(dashboard.request(page)), 404, "{page}");
     }
 }
@@ -71,7 +79,7 @@ fn a_scheduled_sweep_that_did_not_happen_is_the_first_thing_said() {
     eventually("a good night", || dashboard.get("").contains("Nothing needs attention").then_some(()));
     drop(daemon);
     let page = eventually("the notice", || Some(dashboard.get("")).filter(|page| page.contains("did not happen")));
-    assert!(page.contains("m needs attention") && page.contains("`floe serve` is not running"));
+    assert!(page.contains("m needs attention") && page.contains("floe serve</code> is not running"));
     assert!(dashboard.get("v1/badge/m").contains("sweep missed"));
     assert!(dashboard.get("metrics").contains("floe_sweep_missed{matrix=\"m\"} 1"));
     let _daemon = project.serve("--matrices nightly");
@@ -92,4 +100,49 @@ fn a_log_of_100_mb_opens_at_its_error_and_is_not_sent_whole() {
         assert!(decisive.contains("internal compiler error: in expand_mult"), "{decisive}");
         assert!(page.len() < 200_000);
     }
+}
+
+fn headline(dashboard: &Dashboard) -> String {
+    dashboard.get("").split("<title>").nth(1).unwrap().split(" · ").next().unwrap().to_owned()
+}
+
+#[test]
+fn a_partial_sweep_can_worsen_the_verdict_and_never_clears_it() {
+    let project = Project::with("axes: {a: [1, 2]}\nstages: [{name: s, run: '[ ! -e $HERE/$a ]'}]");
+    project.floe("run m.yaml").exits(0);
+    let dashboard = Dashboard::of(&project);
+    project.write("2", "");
+    let after = |options: &str| {
+        project.floe(&format!("run m.yaml {options}"));
+        headline(&dashboard)
+    };
+    let expected =
+        ["Nothing needs attention", "m needs attention", "m needs attention", "Nothing new, but m is still failing"];
+    assert_eq!(["--only a=1", "--only a=2", "--only a=1", ""].map(after), expected);
+    project.floe("report 4").exits(0).says("partial sweep 4");
+    project.floe("report 4 --format html --out site").exits(0);
+    assert!(project.lines("site/badge-m.svg").concat().contains("m: regressed"));
+
+    project.shell("sed -i 's/1, 2/1/' m.yaml");
+    project.floe("run m.yaml").exits(0);
+    assert!(dashboard.get("").contains("1 failing and removed"));
+    project.floe("report").exits(0).says("**removed**, 1 cell: `a=2` (was unknown)");
+}
+
+#[test]
+fn a_broken_schedule_is_loud_until_it_is_mended_renamed_or_removed() {
+    let (project, rest) = (Project::new(), "schedule: '* * * * * *'\naxes: {a: 1}\nstages: [{name: s, run: 'true'}]");
+    project.write("nightly/m.yaml", &format!("notify: {{webhook: $UNSET}}\n{rest}"));
+    let (_daemon, dashboard) = (project.serve("--matrices nightly"), Dashboard::of(&project));
+    let await_headline = |text: &str| eventually(text, || (headline(&dashboard) == text).then_some(()));
+    await_headline("A schedule is broken");
+    assert!(dashboard.get("").contains("UNSET") && dashboard.get("metrics").contains("floe_schedules_broken 1"));
+    for name in ["old", "new"] {
+        project.write("nightly/m.yaml", &format!("name: {name}\n{rest}"));
+        eventually("its sweep", || (project.floe(&format!("show {name}")).exit == 0).then_some(()));
+    }
+    project.write("nightly/m.yaml", "stagez: []");
+    await_headline("new needs attention");
+    project.shell("rm nightly/m.yaml");
+    await_headline("Nothing needs attention");
 }

@@ -117,3 +117,28 @@ fn a_static_site_is_whole_and_has_logs_and_environments_only_if_asked() {
     project.floe("report --format html --out blog").exits(2).says("pages that floe did not write");
     assert_eq!(project.lines("blog/index.html"), ["mine"]);
 }
+
+#[test]
+fn no_report_publishes_an_environment_or_a_trial_s_bug_unasked() {
+    let mut project = Project::with("axes: {a: 1}\nstages: [{name: s, run: '! cat $HERE/$a 2>/dev/null'}]");
+    project.floe("run m.yaml").exits(0);
+    project.set("FFLAGS", "-DHUSH");
+    project.write("1", &ice("fold"));
+    project.write("2", &ice("hush"));
+    project.floe("run m.yaml").exits(1);
+    project.floe("try m.yaml a=2").exits(1);
+    for format in ["markdown", "junit", "csv", "atom", "html"] {
+        project.floe(&format!("report m --format {format} --out out.{format}")).exits(0);
+    }
+    assert_eq!(project.shell("grep -rli hush out.* || true"), "");
+    project.floe("report m --with-env").exits(0).says("-DHUSH");
+}
+
+#[test]
+fn the_report_of_a_running_sweep_calls_no_unfinished_cell_inconclusive() {
+    let project = Project::with(crate::crashes::GATED);
+    project.floe("run m.yaml --detach --jobs 2").exits(0);
+    project.await_lines("starts", 2);
+    assert_eq!(project.floe("report").stdout.lines().next(), Some("## m, sweep 1: 2 to go"));
+    project.floe("cancel 1").exits(0);
+}

@@ -10,7 +10,6 @@ use crate::model::{
     pasteable,
 };
 use crate::render::changes::{remarks, shift_text};
-use crate::render::layout::is_pending;
 use crate::render::lists::{failure_rate, local};
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -158,7 +157,7 @@ fn findings(site: &Site, cell: &CellReport) -> Markup {
 
 pub fn cell(site: &Site, page: &CellPage, log: Option<&(Job, Excerpt)>) -> String {
     let CellPage { sweep, cell, history, logs } = page;
-    let is_pending = is_pending(sweep.state, cell);
+    let is_pending = cell.is_pending(sweep.state);
     let notes = remarks(cell).into_iter().chain(cell.slower.iter().map(shift_text)).collect_vec();
     let content = html! {
         p.crumbs { (site.link(Page::matrix(&sweep.matrix), &sweep.matrix)) " / " (site.link(Page::Sweep(sweep.id), title(sweep))) }

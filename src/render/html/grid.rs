@@ -3,7 +3,7 @@
 use super::parts::*;
 use super::site::{Page, Site, json};
 use crate::model::{CellReport, Change, Outcome, Report, natural_order};
-use crate::render::layout::{Layout, Numbers, is_pending, short};
+use crate::render::layout::{Layout, Numbers, short};
 use itertools::Itertools;
 use maud::{Markup, html};
 
@@ -13,10 +13,19 @@ const MOST: usize = 20_000;
 
 fn look(report: &Report, cell: &CellReport) -> Tone {
     match cell.change {
-        _ if is_pending(report.sweep.state, cell) => WAITING,
+        _ if cell.is_pending(report.sweep.state) => WAITING,
         _ if cell.known => KNOWN,
         Change::Regressed | Change::Changed | Change::Fixed | Change::Flaky => change_tone(cell.change),
         _ => tone(cell.outcome),
+    }
+}
+
+/// Small signs must differ from each other by more than their colour.
+fn sign(tone: Tone, is_dense: bool) -> &'static str {
+    match tone {
+        KNOWN if is_dense => "k",
+        GOOD if is_dense => "·",
+        (_, sign) => sign,
     }
 }
 
@@ -48,7 +57,7 @@ fn filters(report: &Report, names: &[&str]) -> Markup {
     }
 }
 
-fn legend(report: &Report) -> Markup {
+fn legend(report: &Report, is_dense: bool) -> Markup {
     let word = |cell: &CellReport| match look(report, cell) {
         WAITING => "to go",
         KNOWN => "known failure",
@@ -58,7 +67,7 @@ fn legend(report: &Report) -> Markup {
         _ => cell.change.into(),
     };
     let present = report.cells.iter().map(|cell| (look(report, cell), word(cell))).dedup().unique().sorted();
-    html! { p.legend { @for (tone, word) in present { (pill(tone, word)) } } }
+    html! { p.legend { @for (tone, word) in present { (pill((tone.0, sign(tone, is_dense)), word)) } } }
 }
 
 /// `names` are the axes that vary.
@@ -69,13 +78,8 @@ pub fn grid(site: &Site, report: &Report, names: &[&str]) -> Markup {
     let layout = layout.at_most(rows);
     let Layout { down, across, columns, rows, .. } = &layout;
     let entry = |cell: &CellReport| {
-        let (own @ (class, sign), number) = (look(report, cell), numbers.get(cell));
-        // Small signs must differ from each other by more than their colour.
-        let sign = match own {
-            KNOWN if is_dense => "k",
-            GOOD if is_dense => "·",
-            _ => sign,
-        };
+        let (own @ (class, _), number) = (look(report, cell), numbers.get(cell));
+        let sign = sign(own, is_dense);
         let said = (cell.outcome != Outcome::Pass || cell.is_news())
             .then(|| format!("{}\n{}, {}: {}", cell.axes, cell.outcome, cell.change, cell.summary));
         html! {
@@ -113,7 +117,7 @@ pub fn grid(site: &Site, report: &Report, names: &[&str]) -> Markup {
                 }
             }
         }
-        (legend(report))
+        (legend(report, is_dense))
         @if layout.left_out != (0, 0) { p.muted { "Left out: " (layout.omissions()) "." } }
     }
 }

@@ -42,7 +42,7 @@ pub fn log(site: &Site, page: &CellPage, job: Job, excerpt: &Excerpt, size: usiz
         }
         h1 { "Log of " (name) }
         p.controls {
-            span.muted { "Lines " (excerpt.first.min(last)) " to " (last) " of " (count(excerpt.total, "line")) }
+            @if excerpt.total > 0 { span.muted { "Lines " (excerpt.first) " to " (last) " of " (count(excerpt.total, "line")) } }
             @if excerpt.first > 1 { a href=(from(1)) { "Start" } a href=(from(excerpt.first.saturating_sub(size).max(1))) { "Earlier" } }
             @if last < excerpt.total { a href=(from(last + 1)) { "Later" } a href=(from(excerpt.total.saturating_sub(size) + 1)) { "End" } }
             @if excerpt.decisive.is_some() { a href=(Page::Log(job)) { "The decisive line" } }

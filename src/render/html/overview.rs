@@ -4,7 +4,7 @@ use super::frame::{Refresh, frame};
 use super::parts::*;
 use super::plots::trend;
 use super::site::{Page, Site, slug};
-use crate::model::{Event, Outcome, Overview, Standing, Sweep, SweepState, count};
+use crate::model::{Event, Health, Outcome, Overview, Standing, Sweep, SweepState, count};
 use crate::render::report::lasted;
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -15,7 +15,7 @@ fn missed(site: &Site, standing: &Standing) -> Markup {
     let Some(due) = standing.due else { return html! {} };
     html! {
         @if let Some(why) = &standing.missed {
-            p.notice.bad role="alert" { b { "The sweep of " (standing.matrix) " that was due " (time(due)) " did not happen." } " " span.why { (why) } }
+            p.notice.bad role="alert" { b { "The sweep of " (standing.matrix) " that was due " (time(due)) " did not happen." } " " span.why { (prose(why)) } }
         } @else if !site.is_live() {
             // The script shows it once this copy is old enough that the sweep should be in it.
             p.notice.unsure data-due=(format!("{due:.0}")) hidden {
@@ -30,7 +30,7 @@ fn news(site: &Site, Event { sweep, digest, .. }: &Event) -> Markup {
         ul.news {
             @for news in digest.news.iter().take(NEWS) {
                 li {
-                    (change(news.change))
+                    @if news.known { (pill(KNOWN, news.change)) } @else { (change(news.change)) }
                     div {
                         (site.link(Page::Cell(sweep.id, news.cell), match (news.outcome, news.was) {
                             (Outcome::Pass, Some(was)) => format!("Passes; it was {was}"),
@@ -53,6 +53,7 @@ fn news(site: &Site, Event { sweep, digest, .. }: &Event) -> Markup {
 
 fn card(site: &Site, standing: &Standing, is_named: bool) -> Markup {
     let tone = standing.latest.as_ref().map_or(WAITING, |latest| health_tone(latest.digest.verdict));
+    let tone = if standing.missed.is_some() { BAD } else { tone };
     let since = standing
         .trend
         .iter()
@@ -63,6 +64,7 @@ fn card(site: &Site, standing: &Standing, is_named: bool) -> Markup {
             div.summary {
                 h2 {
                     @if is_named { (site.link(Page::matrix(&standing.matrix), &standing.matrix)) }
+                    @if standing.missed.is_some() { (pill(("bad loud", "!"), "sweep missed")) }
                     @match &standing.latest { Some(latest) => (health(latest.digest.verdict)), None => (pill(WAITING, "no result yet")) }
                 }
                 @if let Some(Event { sweep, digest, .. }) = &standing.latest {
@@ -86,7 +88,17 @@ pub fn overview(site: &Site, overview: &Overview) -> String {
     let (all, urgent) =
         (overview.matrices.len(), overview.matrices.iter().filter(|standing| standing.needs_attention()).collect_vec());
     let has_results = overview.matrices.iter().any(|standing| standing.latest.is_some());
+    let is_failing =
+        |standing: &&Standing| standing.latest.as_ref().is_some_and(|own| own.digest.verdict == Health::Failing);
+    let failing = overview.matrices.iter().filter(is_failing).collect_vec();
     let ((class, sign), headline) = match urgent[..] {
+        [] if !overview.broken.is_empty() => (("bad", "!"), "A schedule is broken".to_owned()),
+        [] if let [only] = failing[..] => {
+            (("unsure", "="), format!("Nothing new, but {} is still failing", only.matrix))
+        }
+        [] if !failing.is_empty() => {
+            (("unsure", "="), format!("Nothing new, but {} matrices are still failing", failing.len()))
+        }
         [] if !has_results => (WAITING, "No sweep has ended yet".to_owned()),
         [] => (GOOD, "Nothing needs attention".to_owned()),
         [only] => (("bad", "!"), format!("{} needs attention", only.matrix)),
@@ -95,6 +107,9 @@ pub fn overview(site: &Site, overview: &Overview) -> String {
     let content = html! {
         h1 class={ "verdict " (class) } { i aria-hidden="true" { (sign) } (headline) }
         @for standing in &overview.matrices { (missed(site, standing)) }
+        @for schedule in &overview.broken {
+            div.notice.bad role="alert" { b { (schedule.file.display()) " cannot be scheduled." } span.why.fixed { (schedule.problem.iter().join("")) } }
+        }
         @for letter in &overview.undelivered {
             p.notice.unsure { b { "The notification of sweep " (letter.sweep) " has not gone out." } " " (letter.problem) }
         }
@@ -117,19 +132,19 @@ fn list(site: &Site, sweeps: &[Sweep], with_matrix: bool) -> Markup {
         }
         div.card.scroll {
             table.list {
-                thead { tr { th { "Sweep" } @if with_matrix { th { "Matrix" } } th { "Started" } th { "Took" } th { "Cells" } } }
+                thead { tr { th { "Sweep" } @if with_matrix { th { "Matrix" } } th { "Cells" } th { "Started" } th { "Took" } } }
                 tbody {
                     @for sweep in sweeps {
                         tr {
-                            td {
+                            td.loose {
                                 (site.link(Page::Sweep(sweep.id), title(sweep)))
                                 @if sweep.partial && !sweep.trial { " " span.muted { "partial" } }
                                 @if sweep.state != SweepState::Finished { " " (pill(if sweep.ended.is_some() { UNSURE } else { WAITING }, sweep.state)) }
                             }
-                            @if with_matrix { td { (sweep.matrix) } }
+                            @if with_matrix { td.loose { (sweep.matrix) } }
+                            td { (counts(sweep)) }
                             td { (time(sweep.started)) }
                             td { (lasted(sweep).unwrap_or_default()) }
-                            td { (counts(sweep)) }
                         }
                     }
                 }

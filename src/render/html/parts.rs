@@ -75,6 +75,11 @@ pub fn ticket(ticket: &str) -> Markup {
     html! { @if is_web_address(ticket) { a href=(ticket) rel="noopener noreferrer nofollow" { (ticket) } } @else { (ticket) } }
 }
 
+/// A message, with what stands between backticks as code.
+pub fn prose(text: &str) -> Markup {
+    html! { @for (place, part) in text.split('`').enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
 /// Text to paste.
 pub fn snippet(text: &str) -> Markup {
     html! { div.snippet { pre { (text.trim_end()) } button.copy type="button" { "Copy" } } }

@@ -58,7 +58,7 @@ fn changes(site: &Site, report: &Report, names: &[&str]) -> Markup {
             }
             @if groups.len() > LISTED { li.muted { "and " (groups.len() - LISTED) " more; the grid's filters find them" } }
             @for (cell, shift) in slower.iter().take(LISTED) {
-                li { (pill(("unsure", "↗"), if shift.metric.is_some() { "off" } else { "slower" })) div { (shift_text(shift)) (cells(site, report, names, [*cell].into_iter())) } }
+                li { (pill(("unsure", if shift.value > Some(shift.usual) { "↗" } else { "↘" }), if shift.metric.is_some() { "off" } else { "slower" })) div { (shift_text(shift)) (cells(site, report, names, [*cell].into_iter())) } }
             }
             @for (entry, own) in stale.iter().sorted_by_key(|(entry, _)| *entry).take(LISTED) {
                 li { (pill(GOOD, "workaround")) div { "A known failure now passes: " (ticket(entry)) (cells(site, report, names, own.iter().copied())) } }
