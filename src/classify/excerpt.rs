@@ -2,7 +2,7 @@
 
 use super::captures::shortened;
 use super::lines::without_escapes;
-use crate::model::{Excerpt, Finding};
+use crate::model::{Excerpt, Finding, Outcome};
 use itertools::Itertools;
 
 /// So much of a line of evidence is on one line of the log, even if that was wrapped.
@@ -18,7 +18,9 @@ fn decisive(log: &[u8], starts: &[usize], finding: &Finding) -> Option<usize> {
         let line = without_escapes(&log[starts[number - 1]..starts[*number]]);
         pieces.iter().any(|piece| memchr::memmem::find(&line, piece.as_bytes()).is_some())
     };
-    let own = finding.log_line? as usize;
+    // The evidence of a failure that no rule explains is only the log's end.
+    let is_telling = finding.rule.is_some() || finding.outcome == Outcome::TestFailure;
+    let own = finding.log_line.or(is_telling.then_some(0))? as usize;
     let gap = memchr::memmem::find(log, b"\n[floe: ").map(|at| starts.partition_point(|start| *start <= at));
     let searched = gap.filter(|gap| *gap < own).unwrap_or(1)..starts.len();
     [own].into_iter().filter(|own| (1..starts.len()).contains(own)).chain(searched).find(is_evidence)
@@ -48,7 +50,6 @@ pub fn excerpt(log: &[u8], finding: Option<&Finding>, first: Option<usize>, coun
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Outcome;
 
     #[test]
     fn the_decisive_line_is_found_past_a_gap() {

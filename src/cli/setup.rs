@@ -31,11 +31,14 @@ pub struct Init {
     /// The file to write [default: floe.yaml, or NAME.yaml]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// How to build a project that has several ways [default: the first of these that it has]
+    #[arg(long, value_enum, conflicts_with = "name")]
+    build: Option<init::System>,
     /// Replace files that exist
     #[arg(long)]
     force: bool,
     /// List the ready matrices and agents files
-    #[arg(long, conflicts_with_all = ["name", "out", "force"])]
+    #[arg(long, conflicts_with_all = ["name", "out", "build", "force"])]
     list: bool,
 }
 
@@ -57,10 +60,10 @@ pub fn run(setup: Setup, out: Output) -> Result<Exit> {
     let print = |bytes: &[u8]| write(bytes).map(drop);
     match setup {
         Setup::Init(Init { list: true, .. }) => list(out),
-        Setup::Init(Init { name, out: path, force, .. }) => {
+        Setup::Init(Init { name, out: path, build, force, .. }) => {
             let written = match name {
                 Some(name) => ready(&name, &path.unwrap_or(format!("{name}.yaml").into()), force)?,
-                None => starter(&path.unwrap_or("floe.yaml".into()), force)?,
+                None => starter(&path.unwrap_or("floe.yaml".into()), build, force)?,
             };
             out.print(&written, || account(&written))
         }
@@ -96,14 +99,14 @@ fn ready(name: &str, path: &Path, force: bool) -> Result<Written> {
     Ok(Written { files, found: None, next: command(verb, path) })
 }
 
-fn starter(path: &Path, force: bool) -> Result<Written> {
+fn starter(path: &Path, build: Option<init::System>, force: bool) -> Result<Written> {
     let dir = std::env::current_dir().context("cannot find the current directory")?;
     // A matrix's paths are relative to where it really is, should it be a link.
     let real = path.canonicalize().unwrap_or_else(|_| dir.join(path));
     let Some(home) = real.parent().and_then(|parent| parent.canonicalize().ok()) else {
         refuse!("cannot create {}: its directory does not exist", path.display());
     };
-    let starter = Starter::new(&dir, &home, &host::own_env(), host::cpu_count())?;
+    let starter = Starter::new(&dir, &home, build, &host::own_env(), host::cpu_count())?;
     init::create(&[NewFile { path: path.to_owned(), text: starter.text.clone(), is_shared: false }], force)?;
     Ok(Written { files: vec![path.display().to_string()], found: Some(starter), next: command("run", path) })
 }

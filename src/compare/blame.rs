@@ -218,7 +218,7 @@ impl<'a> Blamer<'a> {
         let Some(moves) = members.iter().map(moved).collect::<Option<Vec<_>>>() else { return };
         let ((old, new, _), example) = (&moves[0], &members[0].axes);
         let is_git = matches!(self.inputs.spec.source, Some(Source::Git { .. }));
-        let step = format!("{}{old:.10} -> {new:.10}", if is_git { "commit " } else { "" });
+        let step = format!("{}{old:.10} -> {new:.10}", if is_git { "commit " } else { "snapshot " });
         let settle = if moves.iter().all(|(.., other_toolchain)| *other_toolchain) {
             blame.doubts.push(format!("the source ({step}) and the toolchain or recipe changed together"));
             format!("{} --ref {old}", self.trial(example))

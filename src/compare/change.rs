@@ -184,7 +184,9 @@ fn fails_alike<'a>(now: Side<'a>, before: Side<'a>) -> bool {
     let mut notable =
         of_each_job.chain(new.iter().copied().filter(is_news)).filter(|finding| finding.outcome.is_failure());
     let outcomes = |side: Side<'a>| {
-        side.cell.tests().into_values().filter(|test| test.outcome.is_failure()).map(|test| (&test.name, test.outcome))
+        let complaint = |finding: &'a Finding| (finding.outcome == Outcome::TestFailure).then_some(&finding.signature);
+        let failed = side.cell.tests().into_values().filter(|test| test.outcome.is_failure());
+        failed.map(move |test| (&test.name, test.outcome, test.finding.as_deref().and_then(complaint)))
     };
     is_among(old[0], &new)
         && notable.all(|finding| is_among(finding, &old))

@@ -3,16 +3,19 @@
 use super::change::Side;
 use crate::model::{Spec, Used};
 use itertools::Itertools;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 const SHOWN: usize = 8;
 
+/// A job that had nothing to record stores nothing.
+fn used_by(side: Side<'_>) -> &Used {
+    static NOTHING: LazyLock<Used> = LazyLock::new(Used::default);
+    side.cell.used().map_or(&NOTHING, |used| used)
+}
+
 pub fn between(now: Side, before: Side, moved: bool) -> Vec<String> {
-    let mut notes = Vec::new();
-    if let Some((new, old)) = now.cell.used().zip(before.cell.used()).filter(|_| moved) {
-        let differences = used(new, old);
-        notes.extend((!differences.is_empty()).then(|| differences.join("; ")));
-    }
+    let differences = if moved { used(used_by(now), used_by(before)) } else { Vec::new() };
+    let mut notes = Vec::from_iter((!differences.is_empty()).then(|| differences.join("; ")));
     let edits = recipe(now, &before.inputs.spec);
     notes.extend((!edits.is_empty()).then(|| format!("recipe edited: {}", edits.join(", "))));
     notes
@@ -20,19 +23,16 @@ pub fn between(now: Side, before: Side, moved: bool) -> Vec<String> {
 
 /// Whether anything but the source differed.
 pub fn in_toolchain(now: Side, before: Side) -> bool {
-    let (new, old) = (now.cell.used(), before.cell.used());
-    let differ = |(new, old): (&Arc<Used>, &Arc<Used>)| new.patches != old.patches || !new.is_same_toolchain(old);
+    let (new, old) = (used_by(now), used_by(before));
     now.cell.axes.key() != before.cell.axes.key()
-        || new.zip(old).is_some_and(differ)
+        || new.patches != old.patches
+        || !new.is_same_toolchain(old)
         || !recipe(now, &before.inputs.spec).is_empty()
 }
 
 pub fn in_env(now: Side, before: Side) -> Vec<String> {
-    let both = now.cell.used().zip(before.cell.used()).into_iter();
-    both.flat_map(|(new, old)| changes(&old.env, &new.env))
-        .take(SHOWN)
-        .map(|(name, change)| format!("{name} {change}"))
-        .collect()
+    let all = changes(&used_by(before).env, &used_by(now).env);
+    all.take(SHOWN).map(|(name, change)| format!("{name} {change}")).collect()
 }
 
 fn used(new: &Used, old: &Used) -> Vec<String> {

@@ -45,7 +45,10 @@ impl Core {
                     Entry::Vacant(entry) => entry.insert((self.find_sweep(&id.to_string())?, self.store.inputs(id)?)),
                 };
                 let side = Side { sweep: id, inputs, cell: &self.store.cell(id, cell, &mut toolchains)? };
-                history.push(Past { stages: side.stages(), ..past(sweep, side, axes) });
+                // A bisection's results on other commits would make a steady bug look flaky.
+                if !(inputs.is_probe && inputs.has_other_source) {
+                    history.push(Past { stages: side.stages(), ..past(sweep, side, axes) });
+                }
             }
         }
         Ok(history)

@@ -11,7 +11,13 @@ use tokio::sync::oneshot;
 
 /// The indexes of the cells that a user's `axis=value,...` picks. A version may be cut short.
 pub fn matching(cells: &[Axes], text: &str) -> Result<Vec<usize>> {
-    let wanted: Axes = text.parse().map_err(BadInput)?;
+    // A value that only one axis has needs no name.
+    let axis_of = |value| {
+        let axes = cells.iter().flat_map(Axes::iter).filter(|(_, own)| *own == value);
+        Some((axes.map(|(axis, _)| axis).all_equal_value().ok()?, value))
+    };
+    let bare = || text.split(',').map(axis_of).collect::<Option<Axes>>();
+    let wanted = text.parse().or_else(|problem| bare().ok_or(BadInput(problem)))?;
     for (axis, value) in wanted.iter() {
         let values = cells.iter().filter_map(|cell| cell.get(axis)).unique().collect_vec();
         if values.is_empty() {
@@ -40,7 +46,10 @@ impl Core {
         let names = self.store.matrix_names()?;
         refuse!(
             "no matrix named `{name}` has a sweep; {}",
-            suggestion(name, names.iter().map(String::as_str).filter(|other| *other != name))
+            suggestion(
+                name,
+                names.iter().map(String::as_str).filter(|other| *other != name && !other.ends_with(ERRANDS))
+            )
         )
     }
 
@@ -48,7 +57,7 @@ impl Core {
     pub fn find_sweep(&self, which: &str) -> Result<Sweep> {
         let found = match which.parse() {
             Ok(number) => self.store.sweep(SweepId(number))?,
-            Err(_) if which == LATEST => self.store.latest_sweep()?,
+            Err(_) if which == LATEST => self.store.sweeps(None, 1)?.pop(),
             Err(_) => {
                 return self
                     .store
@@ -67,7 +76,7 @@ impl Core {
 
     pub fn sweeps(&self, matrix: Option<&str>, limit: u32) -> Result<Vec<Sweep>> {
         match (self.store.sweeps(matrix, limit)?, matrix) {
-            (sweeps, Some(name)) if sweeps.is_empty() => self.no_such_matrix(name),
+            (sweeps, Some(name)) if sweeps.is_empty() && !name.ends_with(ERRANDS) => self.no_such_matrix(name),
             (sweeps, _) => Ok(sweeps),
         }
     }

@@ -18,5 +18,6 @@ mod toolchain;
 
 pub use files::{NewFile, create};
 pub use manual::manual;
+pub use project::System;
 pub use ready::{Ready, ReadyKind};
 pub use starter::Starter;

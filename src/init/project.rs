@@ -14,8 +14,18 @@ const MAX_FILES: usize = 100_000;
 /// Their sources are seldom built, and should not rule out a compiler that lacks their language.
 const ASIDES: [&str; 7] = ["contrib", "debian", "doc", "docs", "example", "examples", "samples"];
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum System {
+    Cmake,
+    Autotools,
+    Make,
+}
+
 pub struct Project {
     pub build: Build,
+    /// Another way to build it, which was not taken.
+    pub passed_over: Option<System>,
     pub languages: Vec<Language>,
 }
 
@@ -43,19 +53,25 @@ pub struct Autotools {
     pub bootstrap: Option<String>,
     pub configure: String,
     pub has_automake: bool,
+    /// Whether `make check` writes a result file for each test.
+    pub has_results: bool,
     pub test_target: Option<&'static str>,
 }
 
 impl Project {
-    pub fn in_dir(dir: &Path) -> Option<Project> {
+    pub fn in_dir(dir: &Path, wanted: Option<System>) -> Option<Project> {
         let first = |names: &[&'static str]| names.iter().copied().find(|name| dir.join(name).is_file());
         let makefile = first(&["GNUmakefile", "makefile", "Makefile"]);
-        let build = if first(&["mfc.sh"]).is_some() {
+        let may_be =
+            |system, names: &[&'static str]| wanted.is_none_or(|wanted| wanted == system) && first(names).is_some();
+        let is_cmake = may_be(System::Cmake, &["CMakeLists.txt"]);
+        let is_autotools = may_be(System::Autotools, &["configure", "configure.ac", "configure.in", "autogen.sh"]);
+        let build = if first(&["mfc.sh"]).is_some() && wanted.is_none() {
             // Its dependencies, which it fetches, need all three.
-            return Some(Project { build: Build::Mfc, languages: Language::ALL.into() });
-        } else if first(&["CMakeLists.txt"]).is_some() {
+            return Some(Project { build: Build::Mfc, passed_over: None, languages: Language::ALL.into() });
+        } else if is_cmake {
             Build::Cmake(cmake_tests(dir))
-        } else if first(&["configure", "configure.ac", "configure.in", "autogen.sh"]).is_some() {
+        } else if is_autotools {
             let has_automake = first(&["Makefile.am"]).is_some();
             let template = first(&["GNUmakefile.in", "Makefile.in"]).or(makefile);
             let own_target = template.and_then(|name| Makefile::open(dir, name).test_target());
@@ -66,10 +82,11 @@ impl Project {
                     .or(autoreconf),
                 configure: call(dir, "configure"),
                 has_automake,
+                has_results: has_automake && has_automake_tests(dir),
                 test_target: if has_automake { Some("check") } else { own_target },
             })
         } else {
-            Build::Make(Makefile::open(dir, makefile?))
+            Build::Make(Makefile::open(dir, makefile.filter(|_| wanted.is_none_or(|wanted| wanted == System::Make))?))
         };
         let mut languages = languages(dir);
         if let Build::Make(makefile) = &build {
@@ -78,7 +95,8 @@ impl Project {
         if languages.is_empty() {
             languages.insert(Language::C);
         }
-        Some(Project { build, languages: languages.into_iter().collect() })
+        let passed_over = (is_cmake && is_autotools).then_some(System::Autotools);
+        Some(Project { build, passed_over, languages: languages.into_iter().collect() })
     }
 }
 
@@ -123,6 +141,13 @@ fn languages(dir: &Path) -> BTreeSet<Language> {
     let (asides, main): (Vec<_>, Vec<_>) = files(dir).into_iter().partition(is_aside);
     let of = |files: Vec<PathBuf>| files.iter().filter_map(|file| Language::of_source(file)).collect::<BTreeSet<_>>();
     Some(of(main)).filter(|languages| !languages.is_empty()).unwrap_or_else(|| of(asides))
+}
+
+/// The serial harness writes no results.
+fn has_automake_tests(dir: &Path) -> bool {
+    let is_input = |file: &&PathBuf| file.ends_with("Makefile.am") || file.ends_with("configure.ac");
+    let all = files(dir).iter().filter(is_input).map(|file| read(file)).join("\n");
+    pattern(r"(?m)^TESTS\s*\+?=[ \t]*\S").is_match(&all) && !all.contains("serial-tests")
 }
 
 fn cmake_tests(dir: &Path) -> CmakeTests {

@@ -83,7 +83,8 @@ fn autotools(languages: &[Language], how: &Autotools, cpus: u32) -> Recipe {
         true => (proven_build(&[&format!("cpus: {cpus}")], "make -j $FLOE_CPUS V=1"), " VERBOSE=1"),
         false => (serial_make(""), ""),
     };
-    let test = how.test_target.map(|target| stage("test", &[], &[&format!("make {target}{verbose}")]));
+    let results = &["results: automake"][..usize::from(how.has_results)];
+    let test = how.test_target.map(|target| stage("test", results, &[&format!("make {target}{verbose}")]));
     Recipe {
         env: Vec::from_iter(languages.contains(&Language::Fortran).then(|| ("F77".to_owned(), "$FC".to_owned()))),
         note: lack_of(&test),

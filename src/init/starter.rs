@@ -2,7 +2,7 @@
 
 use super::family::CCE;
 use super::language::Language;
-use super::project::Project;
+use super::project::{Project, System};
 use super::recipe::Recipe;
 use super::toolchain::{Found, Settings, Toolchain};
 use super::{in_modules, on_path};
@@ -28,8 +28,11 @@ pub struct Starter {
 
 impl Starter {
     /// For the project in `dir`, as a file in `home`. Both paths are canonical.
-    pub fn new(dir: &Path, home: &Path, env: &Env, cpus: u32) -> Result<Starter> {
-        let Some(project) = Project::in_dir(dir) else {
+    pub fn new(dir: &Path, home: &Path, wanted: Option<System>, env: &Env, cpus: u32) -> Result<Starter> {
+        let Some(project) = Project::in_dir(dir, wanted) else {
+            if let Some(system) = wanted {
+                refuse!("{} has no file to build it with {system}", dir.display());
+            }
             refuse!(
                 "{} has no CMakeLists.txt, configure, configure.ac, Makefile or mfc.sh; run `floe init` at the top \
                  of a project, or take a ready matrix from `floe init --list`",
@@ -43,16 +46,23 @@ impl Starter {
             heading(dir, home, &project)?,
             compilers(&toolchains, &recipe.env),
             checks(&project.languages),
-            format!("# Each cell runs these in order, in its own copy of the source.\nstages:\n{}", recipe.stages),
+            format!(
+                "# Each cell runs these in order, in its own copy of the source. On Slurm, give each a `timeout`.\nstages:\n{}",
+                recipe.stages
+            ),
         ];
         let missing = recipe.tools.iter().filter(|tool| host::which(tool, env.get("PATH")).is_none());
         let missing = missing.map(|tool| format!("{tool} is not on PATH; install it, or load it under `modules`"));
+        let other =
+            project.passed_over.map(|system| format!("it also builds with {system}; for that, give --build {system}"));
+        let commits =
+            dir.join(".git").exists().then(|| "to bisect commits, change the source's `path` to `git`".to_owned());
         Ok(Starter {
             build: project.build.to_string(),
             languages: project.languages,
             compilers: toolchains.into_iter().map(|toolchain| toolchain.label).collect(),
             left_out,
-            notes: missing.chain(recipe.note.clone()).collect(),
+            notes: missing.chain(recipe.note.clone()).chain(other).chain(commits).collect(),
             text: text.join("\n"),
         })
     }

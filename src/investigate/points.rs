@@ -153,8 +153,12 @@ fn versions(case: &mut Case, axis: &str, given: Option<&str>, course: &Course) -
         values.filter(is_within).sorted_by(|a, b| natural_order(a, b)).dedup().filter_map(place).collect_vec();
     if all.len() < 2 {
         let side = if course.fixed { "newer" } else { "older" };
-        let or = if matches!(case.inputs.spec.source, Some(Source::Git { .. })) { ", or give --commits" } else { "" };
-        refuse!("floe knows no value of `{axis}` {side} than {own}; list some, as in --axis {axis}=A,B,C{or}");
+        let or = match case.inputs.spec.source {
+            Some(Source::Git { .. }) => ", or give --commits",
+            Some(Source::Path(_)) => ". To search commits, the sweep needs `source: {git: DIR}`, and not a `path`",
+            None => "",
+        };
+        refuse!("floe has run no value of `{axis}` {side} than {own}; list some, as in --axis {axis}=A,B,C{or}");
     }
     all.iter_mut().enumerate().skip(1).for_each(|(index, point)| point.parents.push(index - 1));
     Ok(Points { axis: Some(axis.to_owned()), all })

@@ -175,10 +175,18 @@ impl<'a> Reader<'a> {
             };
             return dir.canonicalize().ok().filter(|dir| dir.is_dir()).map(Source::Path).ok_or_else(missing);
         }
-        let url =
-            self.path(fields.required("git").map_err(|mistake| mistake.help("add `git: URL` or `path: DIR`"))?)?;
+        let git = fields.required("git").map_err(|mistake| mistake.help("add `git: URL` or `path: DIR`"))?;
+        let url = self.path(git)?;
+        let local = self.document.beside(&url).canonicalize().ok();
+        if let Some(dir) =
+            local.as_ref().filter(|dir| dir.is_dir() && !dir.join(".git").exists() && !dir.join("HEAD").exists())
+        {
+            return Err(git
+                .mistake(format!("{} is not a git repository", dir.display()))
+                .help("a path is relative to the matrix file"));
+        }
         Ok(Source::Git {
-            url: self.document.beside(&url).canonicalize().map_or(url, |local| local.to_string_lossy().into_owned()),
+            url: local.map_or(url, |local| local.to_string_lossy().into_owned()),
             reference: fields.optional("ref", |node| self.scope.early(node))?.unwrap_or("HEAD".to_owned()),
             submodules: fields.optional("submodules", Node::flag)?.unwrap_or(false),
         })

@@ -109,6 +109,7 @@ fn results(node: &Node, scope: &Scope) -> Read<Results> {
                 .mistake("JUnit results need `files`")
                 .help("as in `results: {format: junit, files: build/*.xml}`"));
         }
+        ResultFormat::Automake if files.is_empty() => files.push("**/*.trs".to_owned()),
         ResultFormat::Cime if files.is_empty() => files.push("**/TestStatus".to_owned()),
         _ => {}
     }

@@ -79,7 +79,7 @@ impl Amount {
     }
 }
 
-words!(ResultFormat { Junit, Ctest, Mfc, Cime });
+words!(ResultFormat { Junit, Ctest, Mfc, Cime, Automake });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Results {

@@ -24,6 +24,9 @@ pub struct Sweep {
     pub node_hours: f64,
 }
 
+/// The end of the matrix's name for the jobs of a reproducer, which keeps them out of its history.
+pub const ERRANDS: &str = ".repro";
+
 /// Cells by their result. Those that a running sweep has not finished are in `cells` alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {

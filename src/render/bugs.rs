@@ -81,19 +81,11 @@ fn in_full(page: &mut Page, report: &Report, names: &[&str], bug: &Bug, cells: &
         page.wrapped("   also:  ", &some(others.iter().map(|other| &other.summary), 2, "; "));
     }
     if let Some(own) = example.tests.as_ref().filter(|_| bug.tests > 0) {
-        let hit = own
-            .failed
-            .iter()
-            .filter(|test| test.finding.as_ref().is_some_and(|finding| finding.signature == bug.signature))
-            .collect_vec();
-        let (share, which) = (
-            format!("{} of {}", hit.len(), count(own.failed.len(), "failure")),
-            some(hit.iter().map(|test| &test.name), 4, ", "),
-        );
-        let verb = if hit.len() == 1 { "is" } else { "are" };
+        let hit = own.failed.iter().filter(|test| test.shows(&bug.signature)).map(|test| &test.name).collect_vec();
+        let (failed, which) = (own.failed.len(), some(hit.iter(), 4, ", "));
         page.wrapped(
             "   tests: ",
-            &format!("{share} {verb} this bug, among {}: {which}", count(own.passed + own.failed.len(), "test")),
+            &format!("{failed} of {} failed, {} with this bug: {which}", own.passed + failed, hit.len()),
         );
     }
     caveats(bug).iter().for_each(|caveat| page.wrapped("   blame: ", caveat));

@@ -4,7 +4,7 @@ use super::bugs::{blamed, caveats};
 use super::changes::{cell_line, groups, shift_text};
 use super::layout::{Layout, Numbers};
 use super::markdown::{block, code, link, table, text};
-use super::report::{comparison, tally};
+use super::report::{comparison, kind_of_works, tally};
 use super::text::{brief, squeezed, varying};
 use crate::model::{CellReport, Change, Outcome, Report, count, some};
 use itertools::Itertools;
@@ -118,7 +118,8 @@ pub fn markdown(report: &Report) -> String {
     parts.extend(grid(report, &names));
     for works in &report.works {
         parts.push(format!(
-            "The newest toolchain that passes on every backend is {}.",
+            "The newest {} that passes on every backend is {}.",
+            kind_of_works(report),
             code(&works.toolchain.to_string())
         ));
         parts.extend(works.modules.iter().take(1).map(|loading| block("sh", &loading.commands.join("\n"))));

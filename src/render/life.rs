@@ -22,10 +22,10 @@ pub fn standing(bug: &BugLife) -> &'static str {
 pub fn versions(Versions { axis, with, without, first_without }: &Versions) -> String {
     let end = match (first_without, without.last()) {
         (Some(first), _) => format!("first without it: {axis} {first}"),
-        (None, Some(_)) => format!("not in {}; no later one is known to lack it", some(without.iter().rev(), 3, ", ")),
-        (None, None) => "none is known to lack it".to_owned(),
+        (None, Some(_)) => format!("without it: {}", some(without.iter().rev(), 3, ", ")),
+        (None, None) => "no version is known to be without it".to_owned(),
     };
-    format!("{axis} {}; {end}", some(with.iter(), 12, ", "))
+    format!("with it: {axis} {}; {end}", some(with.iter(), 12, ", "))
 }
 
 fn summary(page: &mut Page, bug: &BugLife) {
@@ -63,9 +63,10 @@ pub fn bug_lives(bugs: &[BugLife]) -> String {
         evidence(&mut page, "   ", &bug.finding);
         for haunt in &bug.matrices {
             page.line(&safe(&format!(
-                "   repro:  floe repro {} {} --out DIR",
+                "   repro:  floe repro {} {} --signature {} --out DIR",
                 haunt.sweep,
-                pasteable(&haunt.axes.to_string())
+                pasteable(&haunt.axes.to_string()),
+                bug.signature
             )));
         }
         for haunt in &bug.matrices {

@@ -65,10 +65,15 @@ pub fn report(report: &Report, detail: Detail) -> String {
 }
 
 /// The commands are for pasting, so they are never wrapped.
+/// With both `gcc-` and `clang-`, each has its own newest.
+pub fn kind_of_works(report: &Report) -> &'static str {
+    if report.works.len() > 1 { "of its family" } else { "toolchain" }
+}
+
 fn works(page: &mut Page, report: &Report) {
     for works in &report.works {
         let toolchain = works.toolchain.iter().map(|(axis, value)| format!("{axis}={value}")).join(", ");
-        page.heading(&format!("Newest toolchain that passes on every backend: {toolchain}"));
+        page.heading(&format!("Newest {} that passes on every backend: {toolchain}", kind_of_works(report)));
         for loading in works.modules.iter().take(4) {
             loading.when.names().take(1).for_each(|_| page.line(&safe(&format!("  # {}", loading.when))));
             loading.commands.iter().for_each(|command| page.line(&safe(&format!("  {command}"))));

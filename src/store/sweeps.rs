@@ -35,8 +35,8 @@ impl Store {
     pub fn add_sweep(&self, sweep: &Sweep, inputs: &Inputs, cells: &[Axes]) -> Result<()> {
         let (id, matrix) = (sweep.id.0, &sweep.matrix);
         self.run(
-            "INSERT INTO sweeps (id, matrix, trial, partial, state, started, cells) VALUES (?, ?, ?, ?, 'running', ?, ?)",
-            (id, matrix, sweep.trial, sweep.partial, sweep.started.as_millisecond(), cells.len() as u32),
+            "INSERT INTO sweeps (id, matrix, trial, partial, probe, state, started, cells) VALUES (?, ?, ?, ?, ?, 'running', ?, ?)",
+            (id, matrix, sweep.trial, sweep.partial, inputs.is_probe, sweep.started.as_millisecond(), cells.len() as u32),
         )?;
         self.run("INSERT INTO inputs VALUES (?, ?)", (id, json(inputs)))?;
         for (cell, axes) in (0u32..).zip(cells) {
@@ -76,16 +76,10 @@ impl Store {
             .with_context(|| format!("there is no sweep {id}"))
     }
 
-    /// The newest first.
+    /// Without the steps of investigations, the newest first.
     pub fn sweeps(&self, matrix: Option<&str>, limit: u32) -> Result<Vec<Sweep>> {
         let condition = if matrix.is_some() { "matrix = ?1" } else { "?1 IS NULL" };
-        self.all(&format!("{SELECT} WHERE {condition} ORDER BY id DESC LIMIT ?2"), (matrix, limit), sweep)
-    }
-
-    /// The steps of an investigation aside.
-    pub fn latest_sweep(&self) -> Result<Option<Sweep>> {
-        let is_probe = "(SELECT json ->> '$.is_probe' FROM inputs WHERE sweep = id)";
-        self.one(&format!("{SELECT} WHERE {is_probe} IS NOT TRUE ORDER BY id DESC LIMIT 1"), [], sweep)
+        self.all(&format!("{SELECT} WHERE {condition} AND NOT probe ORDER BY id DESC LIMIT ?2"), (matrix, limit), sweep)
     }
 
     /// Without trials, the newest first.

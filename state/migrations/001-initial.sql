@@ -15,6 +15,7 @@ CREATE TABLE sweeps (
     matrix TEXT NOT NULL,
     trial INTEGER NOT NULL,
     partial INTEGER NOT NULL,
+    probe INTEGER NOT NULL, -- a step of a bisection or a reproducer
     state TEXT NOT NULL,
     started INTEGER NOT NULL, -- milliseconds since 1970
     ended INTEGER,

@@ -33,6 +33,8 @@ fn the_first_bad_commit_takes_a_logarithm_of_builds_and_a_second_search_none() {
     assert_eq!(project.lines("tested"), [""; 0], "no stage after the bug's is run");
     let again = project.json("bisect 1 cc=gcc", 0);
     assert_eq!((&again["builds"], project.lines("built").len()), (&json!(0), builds));
+    project.floe("history m cc=gcc").says("failed 1 of 1 run");
+    assert_eq!(project.json("sweeps", 0).as_array().unwrap().len(), 1);
     assert_eq!(again["first"], project.shell("git -C src rev-parse v21").trim());
     project.floe("bisect 1 cc=gcc --good v25").exits(1).says("there already in the oldest commit");
 }
@@ -109,7 +111,7 @@ stages: {name: build, run: '[ ${cce%%.*} -lt 20 ] || { echo \"a.f90:1:1: interna
     let found = project.json("bisect m cce=21 --jobs 1", 0);
     assert_eq!((&found["first"], &found["before"], &found["points"]), (&json!("20.0.2"), &json!("19.0.0"), &json!(5)));
     project.floe("bisect m cce=18").exits(2).says("passed in sweep 1");
-    project.floe("bisect m cce=21 --fixed").exits(2).says("knows no value of `cce` newer than 21.0.2");
+    project.floe("bisect m cce=21 --fixed").exits(2).says("has run no value of `cce` newer than 21.0.2");
 }
 
 #[test]

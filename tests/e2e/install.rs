@@ -164,9 +164,14 @@ fn an_autotools_project_is_bootstrapped_if_its_copy_has_no_configure() {
     ] {
         let project = code("gcc-11 gcc-12", &files);
         project.shell(&format!("cd code; {preparation}"));
-        assert_eq!(init_and_run(&project, 0).0["build"], "autotools");
+        let (written, report) = init_and_run(&project, 0);
+        assert_eq!((&written["build"], each(&report, "tests/passed")), (&"autotools".into(), vec!["1".to_owned(); 2]));
         assert_eq!(seen(&project), ["gcc-11", "gcc-12"], "{preparation}");
     }
+    let project = code("gcc-12", &[&files[..], &[("CMakeLists.txt", "")]].concat());
+    floe_in(&project, "code", "init").exits(0).says("Project: CMake").says("give --build autotools");
+    floe_in(&project, "code", "init --force --build autotools").exits(0).says("Project: autotools");
+    floe_in(&project, "code", "init --force --build make").exits(2).says("no file to build it with make");
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod served;
 mod slurm;
 mod soak;
 mod sources;
+mod stored;
 mod structure;
 mod support;
 mod toolchain;

@@ -39,7 +39,9 @@ fn run_sh(project: &Project, before: &str, options: &str) -> i32 {
 fn bundle(project: &Project, cell: &str, options: &str) -> Value {
     project.floe("run m.yaml").exits(1);
     let bundle = project.json(&format!("repro 1 {cell} --out out {options}"), 0);
-    project.shell("mv out 'far away'; rm -rf src state/work state/sources");
+    project.shell(
+        "mv out 'far away'; rm -rf src state/work state/sources; find far*/inputs -mindepth 1 -type d -empty -delete",
+    );
     assert_eq!(run_sh(project, "", ""), 0);
     bundle
 }

@@ -37,3 +37,39 @@ stages: [{name: s, run: 'echo grind: $GRIND ns', metrics: {grind: {match: 'grind
         );
     }
 }
+
+#[test]
+fn automake_s_tests_are_read_and_a_known_failure_of_one_does_not_cover_its_next() {
+    needs!("autoreconf", "automake", "make");
+    let project = Project::with(
+        "source: {path: code}\naxes: {cc: gcc}\nstages: [{name: test, results: automake, run: ./configure; make check}]",
+    );
+    project.write(
+        "code/configure.ac",
+        "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+    );
+    project.write("code/Makefile.am", "TESTS = good skipped expected t/hex crash\nXFAIL_TESTS = expected\n");
+    let hex = "echo zero:PASS; cat $HERE/said; echo 2 Tests 1 Failures; echo FAIL; exit 1";
+    for (name, script) in
+        [("good", ":"), ("skipped", "exit 77"), ("expected", "exit 1"), ("t/hex", hex), ("crash", "kill -SEGV $$")]
+    {
+        project.write(&format!("code/{name}"), &format!("#!/bin/sh\n{script}\n"));
+    }
+    project.shell("cd code; autoreconf -i");
+    let night = |said: &str, status| {
+        project.write("said", &format!("hex.c:42:FAIL: {said}\n"));
+        project.json("run m.yaml", status)["cells"][0].take()
+    };
+    let tests = night("Expected 1 Was 256 on node07. Bad lower case", 1)["tests"].take();
+    assert_eq!((&tests["passed"], &tests["not_run"]), (&1.into(), &serde_json::json!(["expected", "skipped"])));
+    assert_eq!(tests["failed"][0]["outcome"], "runtime-crash");
+    let finding = &tests["failed"][1]["finding"];
+    assert_eq!(finding["summary"], "t/hex: hex.c:42:FAIL: Expected 1 Was 256 on node07. Bad lower case");
+    let known = format!("known: [{{tests: crash}}, {{signature: {}}}]", finding["signature"]);
+    project.write("m.yaml", &format!("{}\n{known}", project.lines("m.yaml").join("\n")));
+    assert_eq!(night("Expected 2 Was 512 on node12. Bad lower case", 0)["change"], "still-failing");
+    let other = night("Expected 10 Was 11 on node12. Bad upper case", 1);
+    assert_eq!(other["change"], "changed");
+    let signature = other["tests"]["failed"][1]["finding"]["signature"].as_str().unwrap();
+    project.floe(&format!("repro 3 gcc --signature {signature} --out out")).exits(0);
+}

@@ -1,6 +1,6 @@
 //! Gathers tests as their runner reported them, before any rule has judged them.
 
-use super::{cime, ctest::Ctest, junit, mfc::Mfc};
+use super::{automake, cime, ctest::Ctest, junit, mfc::Mfc};
 use crate::classify::{RuleSet, Scanner, capped::Capped, lines::without_escapes};
 use crate::model::ResultFormat;
 use indexmap::IndexMap;
@@ -143,7 +143,7 @@ impl<'a> TestReader<'a> {
         let format = match format {
             ResultFormat::Ctest => Format::Ctest(Ctest::default()),
             ResultFormat::Mfc => Format::Mfc(Mfc::default()),
-            ResultFormat::Junit | ResultFormat::Cime => Format::Files,
+            ResultFormat::Junit | ResultFormat::Cime | ResultFormat::Automake => Format::Files,
         };
         TestReader { format, tests: Collection::new(rules) }
     }
@@ -177,6 +177,7 @@ pub fn read_files(format: ResultFormat, rules: &RuleSet, files: &dyn Files) -> R
         let text = String::from_utf8_lossy(&bytes);
         match format {
             ResultFormat::Junit => junit::read(&text, &path, &mut reader.tests),
+            ResultFormat::Automake => automake::read(&text, &path, files, &mut reader.tests),
             ResultFormat::Cime => cime::read(&text, &path, files, &mut reader.tests),
             ResultFormat::Ctest | ResultFormat::Mfc => text.lines().for_each(|line| reader.line(line.trim_end())),
         }

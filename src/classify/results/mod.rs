@@ -1,5 +1,6 @@
 //! Per-test results: a reader for each format, and the verdict on each test.
 
+mod automake;
 mod cime;
 mod collection;
 mod ctest;

@@ -1,10 +1,12 @@
 //! Gives each test its outcome, and lets the tests speak for their job.
 
 use super::collection::{RawTest, RawTests, Status};
+use crate::classify::captures::{essence, shortened};
 use crate::classify::{Context, RuleSet, Scanner};
 use crate::model::{Ending, Finding, Outcome, StageKind, TestResult, Verdict, count};
 use itertools::Itertools;
-use std::cmp::Reverse;
+use regex::bytes::Regex;
+use std::{cmp::Reverse, sync::LazyLock};
 
 /// Adds the tests to a verdict that holds the findings of the job's log.
 pub fn weigh(raw: &RawTests, rules: &RuleSet, context: Context, verdict: &mut Verdict) {
@@ -84,6 +86,21 @@ fn holds(output: &str, line: &str) -> bool {
     !start.is_empty() && letters(output).contains(&start)
 }
 
+/// The first line on which a test says what is wrong, and not only that something is.
+fn complaint(output: &str) -> Option<&str> {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let says = r"\bFAIL(?:ED)?\b|\bnot ok\b|(?i:\bassert\w*\b.*(?:fail|==|!=)|AssertionError|\bexpected\b.*\b(?:got|was|found|actual)\b|mismatch|not within|\berror:)";
+        let is_idle = r"(?i)\b(?:0|no) (?:\w+ )?(?:fail|mismatch)|fail\w*\s*[:=]?\s*0\b|\bpass(?:ed)?\b|as expected|\btests\b|\[ *FAILED *\]|error:\s*[-+0-9.]";
+        [says, is_idle].map(|pattern| Regex::new(&format!("(?-u){pattern}")).expect("a valid pattern"))
+    });
+    let [says, is_idle] = &*PATTERNS;
+    let has_words = |line: &str| line.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).count() >= 3;
+    output
+        .lines()
+        .map(str::trim)
+        .find(|line| says.is_match(line.as_bytes()) && !is_idle.is_match(line.as_bytes()) && has_words(line))
+}
+
 fn judge(name: &str, test: &RawTest, rules: &RuleSet, of_log: &[Finding]) -> TestResult {
     let (kind, fallback) = match test.status {
         Status::Skipped | Status::Unfinished => {
@@ -112,6 +129,16 @@ fn judge(name: &str, test: &RawTest, rules: &RuleSet, of_log: &[Finding]) -> Tes
         .into_iter()
         .next();
     let finding = match (found, fallback) {
+        // One test can fail in many ways, and a `known` entry for one of them must not cover the next.
+        (Some(vague), Some(outcome @ Outcome::TestFailure))
+            if matches!(vague.outcome, Outcome::Unknown | Outcome::TestFailure)
+                && let Some(line) = complaint(&test.output) =>
+        {
+            // Digits may be those of a host, a rank or a time.
+            let words = essence(line).replace(|c: char| !c.is_ascii_alphabetic(), "");
+            let finding = Finding::plain(outcome, format!("{name}: {}", shortened(line, 200)), &[name, &words]);
+            Some(Finding { evidence: vec![shortened(line, 600)], facts: vague.facts, ..finding })
+        }
         // "A test failed" says no more than the runner did, and would make all failed tests one bug.
         (Some(vague), Some(outcome))
             if matches!(vague.outcome, Outcome::Unknown | Outcome::TestFailure)

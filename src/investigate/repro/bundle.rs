@@ -74,7 +74,10 @@ fn control_of(case: &Case) -> Option<CellReport> {
         passed && cell.axes.without(&toolchain) == own.without(&toolchain) && tree(&cell.axes) == tree(own)
     };
     let distance = |cell: &&CellReport| {
+        // Another family of compilers may well refuse what this one has preprocessed.
+        let family = |axes: &Axes| axes.to_string().replace(|c: char| c.is_ascii_digit() || c == '.', "");
         (
+            family(&cell.axes) != family(own),
             cell.axes.iter().filter(|(axis, value)| own.get(axis) != Some(value)).count(),
             cell.id.0.abs_diff(case.page.cell.id.0),
         )
@@ -157,7 +160,7 @@ impl Maker<'_> {
         inputs.spec.stages.splice(after.., [stage]);
         inputs.placement.splice(after.., [placed]);
         inputs.is_errand = true;
-        trial.matrix.name.push_str(".repro");
+        trial.matrix.name.push_str(ERRANDS);
         Ok(trial)
     }
 
@@ -204,7 +207,7 @@ impl Maker<'_> {
         let (case, inputs) = (&*self.case, self.desk.inputs());
         if let Some(alone) = &capture.alone {
             self.put("output.txt", &format!("{}\n", alone.reduced_output.as_ref().unwrap_or(&alone.output)))?;
-            self.put("run.sh", &script::of_command(case, capture, alone))?;
+            self.put("run.sh", &script::of_command(case, capture, alone, &inputs))?;
         } else {
             host::remove_tree(&self.desk.bundle());
             host::private_dir(&inputs)?;

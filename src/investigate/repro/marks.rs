@@ -72,6 +72,10 @@ pub fn failure_of(tests: &[String], format: ResultFormat) -> String {
         ResultFormat::Ctest => format!(r"Test +#[0-9]+: {whole} [. ]*[a-z ]*\*\*\*(Failed|Exception|Timeout)"),
         ResultFormat::Mfc => format!("UUID: {whole}"),
         ResultFormat::Cime => format!("^FAIL +{whole} "),
+        ResultFormat::Automake => {
+            let names = any(&mut tests.iter().map(|name| crate::model::base_name(name)));
+            format!(r"^(FAIL|ERROR|XPASS): (.*/)?{names}([. ]|$)")
+        }
         ResultFormat::Junit => {
             // floe's name for a test has its class in front, up to one of the dots.
             let ends =

@@ -72,7 +72,8 @@ pub fn readme(case: &Case, capture: &Capture, bundle: &Bundle) -> String {
         None => {
             let stages = case.inputs.spec.stages.iter().take(case.stage + 1).map(|stage| stage.run.trim()).join("\n");
             parts.extend([
-                "It runs these commands on the source, which is in `inputs/`:".to_owned(),
+                "It runs these commands on the source, which is in `inputs/`. `run.sh` sets their variables."
+                    .to_owned(),
                 block("sh", &stages),
             ]);
         }
@@ -148,6 +149,11 @@ impl Bundle {
             Some(Control { axes, bug, said, .. }) => match bug {
                 Showing::Absent => format!("The control, {axes}, does not show it."),
                 Showing::Shows => format!("The control, {axes}, shows it too, although that cell passed."),
+                Showing::Unclear if self.form == Form::Command && said.contains("in another way") => {
+                    format!(
+                        "The control, {axes}, passed its own build, but cannot use inputs that another toolchain prepared."
+                    )
+                }
                 Showing::Unclear => format!("The control, {axes}, gave no answer: {said}."),
             },
         };

@@ -88,8 +88,15 @@ fn script(lines: Vec<String>) -> String {
     format!("{start}{}\n", lines.join("\n"))
 }
 
+fn empty_directories(root: &Path, below: &Path) -> Vec<String> {
+    let entries = crate::host::entries(&root.join(below));
+    let inner = entries.iter().filter(|path| path.is_dir()).flat_map(|path| path.strip_prefix(root));
+    let own = entries.is_empty().then(|| pasteable(&Path::new(".").join(below).to_string_lossy()));
+    inner.flat_map(|dir| empty_directories(root, dir)).chain(own).collect()
+}
+
 /// Runs the failing command by itself.
-pub fn of_command(case: &Case, capture: &Capture, alone: &Alone) -> String {
+pub fn of_command(case: &Case, capture: &Capture, alone: &Alone, inputs: &Path) -> String {
     let Alone { command, finding, output, reduced_output, exit, seconds, .. } = alone;
     let mut lines = toolchain(case, &case.page.cell, &capture.compilers);
     lines.extend(
@@ -106,6 +113,8 @@ pub fn of_command(case: &Case, capture: &Capture, alone: &Alone) -> String {
         dir.map(|dir| format!("/{dir}")).unwrap_or_default()
     );
     let outputs = [output].into_iter().chain(reduced_output).map(String::as_str).collect_vec();
+    // git and some archives drop them.
+    lines.extend(empty_directories(inputs, Path::new("")).iter().map(|dir| format!("mkdir -p {dir}")));
     lines.extend([
         String::new(),
         format!("setting COMPILER {}", pasteable(&command.words[0])),
@@ -176,7 +185,11 @@ fn verdict(case: &Case, axes: &Axes, log: &str) -> Vec<String> {
     let own = || marks(finding, &[log][..usize::from(files.is_empty())]);
     let (usual, found) = match (finding.outcome, results.as_ref().filter(|_| !tests.is_empty())) {
         (_, Some(results)) => {
-            let said = if finding.rule.is_some() { own() } else { Vec::new() };
+            let said = if finding.rule.is_some() || files.is_empty() && finding.evidence.len() == 1 {
+                own()
+            } else {
+                Vec::new()
+            };
             (exit, [vec![failure_of(&tests, results.format)], said].concat())
         }
         _ if finding.rule.is_some() => (exit, own()),

@@ -187,7 +187,7 @@ pub fn cell(site: &Site, page: &CellPage, log: Option<&(Job, Excerpt)>) -> Strin
             h2 #history { "History" }
             div.card {
                 (strip(site, history, Some(sweep.id), |past| if past.flaky { FLAKY } else { tone(past.outcome) }))
-                p.muted { (failure_rate(history)) }
+                p.muted { (failure_rate(history)) @if history.iter().any(|past| past.trial) { " Dotted squares are trials." } }
                 (plots(site, page))
             }
         }

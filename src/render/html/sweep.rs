@@ -7,7 +7,7 @@ use super::site::{Page, Site};
 use crate::model::{Bug, CellReport, Digest, Outcome, Report, Sweep, SweepId, SweepState, count};
 use crate::render::bugs::caveats;
 use crate::render::changes::{groups, shift_text};
-use crate::render::report::{comparison, lasted};
+use crate::render::report::{comparison, kind_of_works, lasted};
 use crate::render::text::{brief, varying};
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -133,7 +133,7 @@ pub fn sweep(site: &Site, report: &Report, against: Option<SweepId>, others: &[S
         @if !report.works.is_empty() { h2 #works { "What works" } }
         @for works in &report.works {
             div.card {
-                p { "The newest toolchain that passes on every backend is " (axes(&works.toolchain)) }
+                p { "The newest " (kind_of_works(report)) " that passes on every backend is " (axes(&works.toolchain)) }
                 @for loading in works.modules.iter().take(4) {
                     @if loading.when.names().next().is_some() { p.muted { "For " (axes(&loading.when)) } }
                     (snippet(&loading.commands.join("\n")))
