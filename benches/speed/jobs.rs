@@ -32,7 +32,7 @@ pub fn dispatch() {
     }
 }
 
-/// ReFrame gets two slots too, and polls 100 times as often as it does by default.
+/// ReFrame gets two slots too. Polling often and logging less make it several times faster than its defaults.
 pub fn reframe() {
     const TEST: &str = "
 import reframe as rfm
@@ -49,7 +49,9 @@ class Cell(rfm.RunOnlyRegressionTest):
     const SITE: &str = r#"{
         "systems": [{"name": "here", "hostnames": [".*"], "max_local_jobs": 2, "partitions": [
             {"name": "cpu", "scheduler": "local", "launcher": "local", "environs": ["builtin"], "max_jobs": 2}]}],
-        "general": [{"poll_rate_max": 1000, "poll_rate_min": 1000}]
+        "general": [{"poll_rate_max": 1000, "poll_rate_min": 1000}],
+        "logging": [{"level": "info", "handlers$": [{"type": "stream", "name": "stdout", "level": "info"}],
+                     "handlers": [{"type": "file", "name": "rfm.log", "level": "info"}], "handlers_perflog": []}]
     }"#;
     for (work, count) in [("10 cells that print a line", 1), ("1,000 cells that print a line", 100)] {
         let project = Project::with(&grid(&[10, count], SPEAKING));

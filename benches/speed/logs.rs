@@ -28,7 +28,7 @@ pub const ALL: [(&str, Writer); 11] = [
             line.as_bytes().chunks(80).map(|row| format!("{}\n", String::from_utf8_lossy(row))).collect()
         })
     }),
-    ("near misses that need context", |bytes| filled(bytes, |n| format!(" Error: {}e-9\n", n % 10))),
+    ("near misses that need context", |bytes| filled(bytes, |n| format!(" Error: step {n} was rejected\n"))),
 ];
 
 pub const PATTERNS: [&str; 24] = [

@@ -41,7 +41,7 @@ pub fn bisect() {
                 commits - 1
             ));
             project.floe("run m.yaml").exits(1);
-            let builds = project.json("bisect 1 a0=0 --jobs 1", 0)["builds"].as_u64().unwrap();
+            let builds = project.json("bisect 1 a0=0 --commits --jobs 1", 0)["builds"].as_u64().unwrap();
             project.await_no("floe");
             builds
         });

@@ -51,7 +51,9 @@ fn used(new: &Used, old: &Used) -> Vec<String> {
         .filter(|(tool, _)| old.tools.contains_key(*tool) && new.tools.contains_key(*tool))
         .filter(|(_, change)| modules.iter().all(|(_, other)| other != change))
         .collect_vec();
-    let each = modules.into_iter().chain(tools).map(|(name, change)| format!("{name} {change}"));
+    // A check goes by its whole command, and what it prints names the tool better.
+    let named = |(name, change): (&str, String)| if name.contains(' ') { change } else { format!("{name} {change}") };
+    let each = modules.into_iter().chain(tools).map(named);
     all.extend(each);
     if all.len() > SHOWN {
         let more = all.split_off(SHOWN).len();

@@ -70,6 +70,8 @@ rules:
       - {log: "tides.f90:3:7:\n\n    3 |   use m_sea\n      |       1\nFatal Error: Cannot open module file 'm_sea.mod' for reading at (1)", facts: {line: "3"}}
   - id: gcc.fortran-error
     match: '^\s*(?:f951: )?(?:Fatal )?(?:Error|Fehler|Erreur ?): (?P<message>.*)'
+    # A solver's residual, of which a log may have millions.
+    unless: '^\s*Error: +[-+.0-9EeDd]+\s*$'
     outcome: compile-error
     kinds: *building
     before: 9

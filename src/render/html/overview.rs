@@ -121,6 +121,7 @@ pub fn overview(site: &Site, overview: &Overview) -> String {
 
 /// Any two sweeps can be compared, but only a server can do it.
 fn list(site: &Site, sweeps: &[Sweep], with_matrix: bool) -> Markup {
+    let before = sweeps.iter().skip(1).position(|sweep| sweep.matrix == sweeps[0].matrix).map_or(1, |at| at + 1);
     let choice = |name: &str, label: &str, chosen: usize| {
         html! {
             label { (label) " " input name=(name) type="number" min="1" required value=[sweeps.get(chosen).map(|sweep| sweep.id)]; }
@@ -128,7 +129,7 @@ fn list(site: &Site, sweeps: &[Sweep], with_matrix: bool) -> Markup {
     };
     html! {
         @if site.is_live() && sweeps.len() > 1 {
-            form.controls action="compare" { (choice("old", "Compare sweep", 1)) (choice("new", "with sweep", 0)) button { "Compare" } }
+            form.controls action="compare" { (choice("old", "Compare sweep", before)) (choice("new", "with sweep", 0)) button { "Compare" } }
         }
         div.card.scroll {
             table.list {
