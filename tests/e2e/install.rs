@@ -16,10 +16,10 @@ int main(void) {
 #endif
 }
 "#;
-const FORTRAN: &str = "character(999) :: seen
-call get_environment_variable('SEEN', seen)
-open (10, file=seen, position='append')
-write (10, '(a,i0)') 'gcc-', __GNUC__
+/// Fortran's `position='append'` only seeks, so two programs at once would write over each other.
+const FORTRAN: &str = "character(99) :: note
+write (note, '(a,i0,a)') 'echo gcc-', __GNUC__, ' >> $SEEN'
+call execute_command_line(note)
 end
 ";
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.14)\nproject(p C)\nadd_executable(p p.c)\n";
