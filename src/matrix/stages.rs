@@ -4,7 +4,7 @@ use super::fields::{Fields, Read};
 use super::matrix_file::RuleCheck;
 use super::variables::Scope;
 use super::yaml::{Key, Node, Value};
-use crate::model::{Amount, Metric, Outcome, ResultFormat, Results, Rule, Stage, Tolerance, Verify};
+use crate::model::{Amount, Metric, Outcome, ResultFormat, Results, Rule, Stage, Tolerance, Verify, names_in};
 
 /// Linux passes at most 128 KiB in one argument, and `setup` shares it with `run`.
 const MAX_SCRIPT: usize = 48 << 10;
@@ -73,6 +73,7 @@ fn stage(node: &Node, scope: &Scope) -> Read<Stage> {
     ];
     let fields = node.fields("a stage", &keys)?;
     let name = super::matrix_file::label(fields.required("name")?)?;
+    let shards = fields.optional("shards", |node| node.number(1..=1000))?.unwrap_or(1);
     Ok(Stage {
         run: command(&fields)?,
         kind: fields.optional("kind", |node| node.word("kind"))?.or(name.parse().ok()),
@@ -80,17 +81,17 @@ fn stage(node: &Node, scope: &Scope) -> Read<Stage> {
         timeout: fields.optional("timeout", Node::duration)?,
         cpus: fields.optional("cpus", |node| node.amount(1))?.unwrap_or(Amount::Count(1)),
         gpus: fields.optional("gpus", |node| node.amount(0))?.unwrap_or(Amount::Count(0)),
-        shards: fields.optional("shards", |node| node.number(1..=1000))?.unwrap_or(1),
         keep_going: fields.optional("keep_going", Node::flag)?.unwrap_or(false),
         infra_exit: fields.list("infra_exit", |node| Ok(node.number(1..=255)? as i32))?,
-        results: fields.optional("results", |node| results(node, scope))?,
+        results: fields.optional("results", |node| results(node, shards, scope))?,
         verify: fields.list("verify", |node| verify(node, scope))?,
         metrics: metrics(&fields)?,
         name,
+        shards,
     })
 }
 
-fn results(node: &Node, scope: &Scope) -> Read<Results> {
+fn results(node: &Node, shards: u32, scope: &Scope) -> Read<Results> {
     let glob = |node: &Node| {
         let text = scope.late(node)?;
         glob::Pattern::new(&text).map_err(|error| node.mistake(format!("not a glob: {}", error.msg)))?;
@@ -112,6 +113,12 @@ fn results(node: &Node, scope: &Scope) -> Read<Results> {
         ResultFormat::Automake if files.is_empty() => files.push("**/*.trs".to_owned()),
         ResultFormat::Cime if files.is_empty() => files.push("**/TestStatus".to_owned()),
         _ => {}
+    }
+    let is_shared = |glob: &&String| shards > 1 && !names_in(glob).iter().any(|name| name == "FLOE_SHARD");
+    if let Some(glob) = files.iter().find(is_shared) {
+        return Err(node
+            .mistake(format!("shards share a directory, so each would take the others' `{glob}` for its own results"))
+            .help("have each write its own, and name them in `files`, as in `shard$FLOE_SHARD/*.xml`"));
     }
     Ok(Results { format, files })
 }

@@ -102,6 +102,20 @@ fn each_mistake_is_shown_in_place_with_a_way_out() {
 }
 
 #[test]
+fn shards_may_not_share_result_files() {
+    for (results, is_sound) in [
+        ("{format: junit, files: 'r$FLOE_SHARD/*.xml'}", true),
+        ("ctest", true),
+        ("{format: junit, files: ['${FLOE_SHARD}.xml', '*.xml']}", false),
+        ("{format: junit, files: '$FLOE_SHARDS.xml'}", false),
+        ("cime", false),
+    ] {
+        let matrix = open(&format!("axes: {{a: 1}}\nstages: [{{name: t, run: c, shards: 2, results: {results}}}]"));
+        assert_eq!(matrix.is_ok(), is_sound, "{results}");
+    }
+}
+
+#[test]
 fn a_timeout_needs_a_unit() {
     let timeout = |text: &str| {
         open(&format!("axes: {{a: 1}}\nstages: [{{name: b, run: c, timeout: {text}}}]"))
