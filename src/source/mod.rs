@@ -1,5 +1,6 @@
 //! Fixes a sweep's source once: a tree for each distinct ref and set of patches, kept by its digest.
 
+mod ageless;
 mod git;
 mod snapshot;
 

@@ -2,6 +2,7 @@
 //!
 //! An object file that `make` finds up to date would give a green cell that never used its compiler.
 
+use super::ageless;
 use crate::host;
 use crate::model::{count, is_source_file};
 use anyhow::Result;
@@ -10,7 +11,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 /// Fills `to`, and gives the digest of its contents.
 pub fn take(
@@ -38,10 +39,11 @@ pub fn take(
     let mut hasher = blake3::Hasher::new();
     let mut compiled = Vec::new();
     settle(from, to, Path::new(""), &mut hasher, &mut compiled)?;
+    ageless::among(to, &compiled).into_iter().try_for_each(|file| fs::remove_file(to.join(file)))?;
     if let Some(example) = compiled.first() {
         let files = count(compiled.len(), "compiled file");
         notes.push(format!(
-            "the source holds {files}, such as {}, dated back so that make rebuilds them",
+            "the source holds {files}, such as {}, dated back or left out so that make rebuilds them",
             example.display()
         ));
     }
@@ -77,7 +79,7 @@ fn settle(
             let is_binary = [&b"\x7fELF"[..], b"!<arch>", b"BC\xc0\xde"].iter().any(|magic| start.starts_with(magic));
             if is_binary || path.extension().is_some_and(|extension| extension == "mod" || extension == "smod") {
                 compiled.push(relative.to_owned());
-                file.set_modified(UNIX_EPOCH + Duration::from_secs(1))?;
+                host::date_back(&file)?;
             } else if is_source_file(&relative.to_string_lossy()) {
                 // Newer than whatever else was made of it, such as a stamp.
                 file.set_modified(SystemTime::now())?;

@@ -66,10 +66,13 @@ fn a_path_is_fixed_at_submission_and_patched_even_inside_a_repository() {
 fn an_earlier_build_in_the_source_does_not_stand_in_for_the_compiler() {
     needs!("make", "gcc");
     let project = Project::with(
-        "source: {path: code}\naxes: {target: [solver, stamp], cc: [gcc, 'false']}\nstages: [{name: build, run: make CC=$cc $target}]",
+        "source: {path: code}\naxes: {target: [solver, stamp, bare], cc: [gcc, 'false']}\nstages: [{name: build, run: make CC=$cc $target}]",
     );
     project.write("code/solver.c", "int main(void) { return 0; }\n");
-    project.write("code/Makefile", "stamp: solver.c\n\t$(CC) -c solver.c && touch stamp\n");
-    project.shell("make -C code solver stamp");
-    assert_eq!(each(&project.json("run m.yaml", 1), "outcome"), ["pass", "unknown", "pass", "unknown"]);
+    project.write(
+        "code/Makefile",
+        "stamp: solver.c\n\t$(CC) -c solver.c && touch stamp\nbare:\n\t$(CC) solver.c -o bare\n",
+    );
+    project.shell("make -C code solver stamp bare");
+    assert_eq!(each(&project.json("run m.yaml", 1), "outcome"), ["pass", "unknown"].repeat(3));
 }
