@@ -3,6 +3,7 @@
 use super::board::Handle;
 use super::keeper::Keepers;
 use super::leftovers::{Leftovers, Listing};
+use super::lookout::Lookout;
 use super::shell::{Exit, Script, Shell};
 use super::variables::GPU_VARIABLES;
 use super::workspace::{self, ResultFiles};
@@ -15,6 +16,7 @@ use crate::toolchain::{self, LoadError, Prover};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 /// The agent's own place.
 pub struct Site {
@@ -97,9 +99,10 @@ impl Attempt<'_> {
         let transcript = match self.prepare(&dir) {
             Ok((commands, env)) => {
                 let before = (id.stage > 0 && self.may_be_confirmed()).then(|| Listing::of(Some(&dir)));
+                let started = SystemTime::now();
                 let transcript = self.execute(&commands, &env, &dir, &mut result)?;
                 if result.outcome() != Outcome::Pass {
-                    self.note_failure(&dir, before).unwrap_or_else(|error| tracing::warn!("{error:#}"));
+                    self.note_failure(&dir, before, started).unwrap_or_else(|error| tracing::warn!("{error:#}"));
                 }
                 transcript
             }
@@ -123,9 +126,9 @@ impl Attempt<'_> {
     }
 
     /// What a first stage found in its directory is the source, which need not be listed until now.
-    fn note_failure(&self, dir: &Path, before: Option<Listing>) -> anyhow::Result<()> {
+    fn note_failure(&self, dir: &Path, before: Option<Listing>, started: SystemTime) -> anyhow::Result<()> {
         if self.may_be_confirmed() {
-            self.leftovers(dir).note(&before.unwrap_or_else(|| Listing::of(self.source().as_deref())))
+            self.leftovers(dir).note(&before.unwrap_or_else(|| Listing::of(self.source().as_deref())), started)
         } else if self.context.inputs.repeat.is_some() {
             self.leftovers(dir).mark()
         } else {
@@ -212,7 +215,8 @@ impl Attempt<'_> {
         let ran = fault.is_none();
         recorder.set_proven(proven.get_or_init(|| used.modules.clone()));
         shell.proceed(ran);
-        let Exit { account, overrun, env: last_env } = shell.finish(&mut recorder)?;
+        let mut lookout = Lookout::new(commands, &used.modules);
+        let Exit { account, overrun, env: last_env } = shell.finish(&mut recorder, |keeper| lookout.glance(keeper))?;
         if account.disturbed {
             return Err(Disturbed("was signalled".to_owned()));
         }
@@ -220,6 +224,8 @@ impl Attempt<'_> {
         let ending = Ending { exit: account.exit, timeout: overrun };
         if let Some(problem) = account.failure {
             fault = Some(Finding::plain(Outcome::Infra, format!("cannot start bash: {problem}"), &["bash"]));
+        } else if lookout.drift.is_some() {
+            fault = lookout.drift;
         } else if ran && ending.timeout.is_none() {
             let place = (last_env.as_ref().unwrap_or(proven_env), dir);
             fault = match last_env.as_ref().and_then(|after| toolchain::changed_modules(commands, &used.modules, after))

@@ -9,6 +9,11 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The first byte of each entry in a job's list.
+const MADE: u8 = b'+';
+const EDITED: u8 = b'~';
 
 /// The paths in a directory, relative to it.
 pub struct Listing(HashSet<PathBuf>);
@@ -44,12 +49,15 @@ impl Leftovers<'_> {
         self.aside.join(format!(".made-{}-{}", self.job.0, self.job.1))
     }
 
-    /// Notes what is new in the directory, for the agent that runs the job again.
-    pub fn note(&self, before: &Listing) -> Result<()> {
+    /// Notes what is new or edited in the directory, for the agent that runs the job again.
+    pub fn note(&self, before: &Listing, started: SystemTime) -> Result<()> {
+        let is_edited = |file: fs::Metadata| file.is_file() && file.modified().is_ok_and(|time| time >= started);
         let mut made = Vec::new();
         walk(self.dir, Path::new(""), &mut |path| {
             let is_old = before.0.contains(path);
-            made.extend([path.as_os_str().as_bytes(), b"\0"].concat().into_iter().filter(|_| !is_old));
+            if !is_old || self.dir.join(path).symlink_metadata().is_ok_and(is_edited) {
+                made.extend([&[if is_old { EDITED } else { MADE }], path.as_os_str().as_bytes(), b"\0"].concat());
+            }
             is_old
         });
         if !made.is_empty() {
@@ -59,17 +67,20 @@ impl Leftovers<'_> {
         Ok(())
     }
 
-    /// Takes the noted files out of the directory. Those of the first run are kept.
+    /// Takes the new files out of the directory, and dates the edited ones back. Those of the first run are kept.
     pub fn clear(&self) -> Result<()> {
         let made = match fs::read(self.list()) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
             made => made?,
         };
-        for path in made.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(OsStr::from_bytes) {
+        for (how, path) in made.split(|byte| *byte == 0).filter_map(<[u8]>::split_first) {
+            let path = OsStr::from_bytes(path);
             let (from, to) = (self.dir.join(path), self.aside.join(path));
             // Another shard's list may have had it too.
             let Ok(metadata) = from.symlink_metadata() else { continue };
-            if to.symlink_metadata().is_err() {
+            if *how == EDITED {
+                host::date_back(&fs::File::open(from)?)?;
+            } else if to.symlink_metadata().is_err() {
                 host::private_dir(to.parent().unwrap_or(&self.aside))?;
                 fs::rename(&from, to).with_context(|| format!("cannot move {} aside", from.display()))?;
             } else if metadata.is_dir() {

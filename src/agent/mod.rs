@@ -10,6 +10,7 @@ mod job;
 mod keeper;
 mod leftovers;
 mod link;
+mod lookout;
 mod shell;
 mod spool;
 mod variables;

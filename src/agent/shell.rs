@@ -118,8 +118,10 @@ impl<'a> Shell<'a> {
         }
     }
 
-    pub fn finish(mut self, recorder: &mut Recorder) -> io::Result<Exit> {
+    /// `meanwhile` is given the keeper's process id, at least at each glance.
+    pub fn finish(mut self, recorder: &mut Recorder, mut meanwhile: impl FnMut(u32)) -> io::Result<Exit> {
         while !self.ended {
+            meanwhile(self.keeper.pid());
             self.pump(recorder)?;
         }
         let env = (!self.said.is_empty()).then(|| Env::from_block(&self.said));

@@ -48,8 +48,8 @@ impl Attempt<'_> {
             let mut recorder = Recorder::new(&self.context.rules, &stage);
             // Without pipefail, since `ftn --version | head -1` is a usual way to write one.
             let script = Script { setup: "", run: &format!("set +o pipefail; {run}"), pauses: false, stack: None };
-            let exit =
-                Shell::start(self.keepers.spare()?, self.handle, &script, dir, env, limit)?.finish(&mut recorder)?;
+            let exit = Shell::start(self.keepers.spare()?, self.handle, &script, dir, env, limit)?
+                .finish(&mut recorder, drop)?;
             let output = String::from_utf8_lossy(&recorder.since(0).0).trim().to_owned();
             let said: String = output.lines().next().unwrap_or_default().chars().take(200).collect();
             let lacks = |wanted: &String| {

@@ -70,6 +70,13 @@ impl Process {
             .collect()
     }
 
+    /// The environment that it started with. A process that exits or execs meanwhile gives a part of it,
+    /// which a second reading tells.
+    pub fn environment(self) -> Option<Env> {
+        let read = || fs::read(format!("/proc/{}/environ", self.pid)).ok();
+        read().filter(|block| read().as_ref() == Some(block)).map(|block| Env::from_block(&block))
+    }
+
     pub fn id(&self) -> ProcessId {
         static BOOT: LazyLock<String> =
             LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());

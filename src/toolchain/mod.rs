@@ -7,5 +7,6 @@ mod proof;
 mod queries;
 
 pub use modules::{LoadError, ModuleSystem, USUAL_INIT_FILES};
+pub use probes::has_probe;
 pub use proof::{Prover, Request, changed_modules};
 pub use queries::Queries;

@@ -96,6 +96,16 @@ stages: [{name: build, run: 'mkdir obj; [ $at = test ] || make'}, {name: test, r
 }
 
 #[test]
+fn nor_can_an_old_file_that_it_brought_up_to_date() {
+    needs!("make");
+    let project = Project::with("source: {path: src}\naxes: {n: 1}\nstages: [{name: test, run: make}]");
+    project.write("src/Makefile", "result: input\n\tsleep 0.1; echo 'energy = NaN' | tee result\n");
+    project.shell("touch -d yesterday src/result; touch src/input");
+    let report = project.json("run m.yaml", 1);
+    assert_eq!([each(&report, "change"), each(&report, "runs/failures")], [["new"], ["2"]]);
+}
+
+#[test]
 fn a_test_that_always_fails_is_not_hidden_by_a_flaky_one_beside_it() {
     let project = Project::with(
         r#"axes: {cc: 1}

@@ -72,6 +72,20 @@ stages:
 }
 
 #[test]
+fn a_script_that_quietly_builds_with_other_modules_is_drift() {
+    needs!(LMOD, "make");
+    let project = cray(
+        "axes: {loads: [cce/21.0.2, cce/19.0.0, rocm/7.2.0]}\nmodules: [cce/21.0.2]
+stages: [{name: build, run: 'bash $HERE/build.sh'}]",
+    );
+    project.write("build.sh", "module --force purge; sleep 0.5; module -q load $loads; make -sf $HERE/Makefile\n");
+    project.write("Makefile", "all: ; sleep 4\n");
+    let report = project.json("run m.yaml --jobs 3", 3);
+    let found = |what| format!("asked for cce 21.0.2, found {what}: the stage's own commands changed it");
+    assert_eq!(each(&report, "summary"), ["passed".to_owned(), found("cce 19.0.0"), found("no cce")]);
+}
+
+#[test]
 fn default_available_and_a_trial_ask_the_module_system() {
     needs!(LMOD);
     let project = cray(
