@@ -86,7 +86,7 @@ pub fn slurm() {
     let jobs = || project.shell("squeue -h -t all").lines().count();
     // Slurm starts batch jobs at most every 3 s, so each round begins at another point of that cycle.
     let rested = || std::thread::sleep(Duration::from_millis(3000 + u64::from(getrandom::u32().unwrap() % 3000)));
-    let floe = || {
+    let mut floe = || {
         rested();
         let (before, time) = (
             jobs(),
@@ -97,10 +97,13 @@ pub fn slurm() {
     };
     // `sbatch --wait` polls slowly, so the end is seen through a file.
     let script = "rm -f over; sbatch -n4 -o /dev/null --wrap 'seq 200 | xargs -P4 -n1 bash -c true; touch over'; until [ -e over ]; do sleep 0.01; done";
-    compare("200 trivial cells on Slurm, in at most 4 allocations", floe, "one `sbatch` of `xargs`", || {
+    let sbatch = || {
         rested();
         seconds(project.program("bash").args(["-c", script]))
-    });
+    };
+    // That wait is most of either time, so a median of five would be chance.
+    let times = medians(2, 21, |which| if which == 0 { floe() } else { sbatch() });
+    print_beside("200 trivial cells on Slurm, in at most 4 allocations", "one `sbatch` of `xargs`: ", &times);
     assert!(most <= 4, "one sweep made {most} allocations");
     project.await_no("--allocation");
     lab("down");
