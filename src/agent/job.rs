@@ -12,7 +12,7 @@ use crate::host::StateDir;
 use crate::model::*;
 use crate::protocol::{Brief, Delivery, Job};
 use crate::slurm;
-use crate::toolchain::{self, LoadError, Prover};
+use crate::toolchain::{LoadError, Proven, Prover};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -215,7 +215,8 @@ impl Attempt<'_> {
         let ran = fault.is_none();
         recorder.set_proven(proven.get_or_init(|| used.modules.clone()));
         shell.proceed(ran);
-        let mut lookout = Lookout::new(commands, &used.modules);
+        let asked = Proven::new(commands, &used.modules);
+        let mut lookout = Lookout::new(&asked);
         let Exit { account, overrun, env: last_env } = shell.finish(&mut recorder, |keeper| lookout.glance(keeper))?;
         if account.disturbed {
             return Err(Disturbed("was signalled".to_owned()));
@@ -224,15 +225,15 @@ impl Attempt<'_> {
         let ending = Ending { exit: account.exit, timeout: overrun };
         if let Some(problem) = account.failure {
             fault = Some(Finding::plain(Outcome::Infra, format!("cannot start bash: {problem}"), &["bash"]));
-        } else if lookout.drift.is_some() {
-            fault = lookout.drift;
+        } else if let Some(drift) = lookout.drift(&self.context.prover) {
+            fault = Some(drift);
         } else if ran && ending.timeout.is_none() {
             let place = (last_env.as_ref().unwrap_or(proven_env), dir);
-            fault = match last_env.as_ref().and_then(|after| toolchain::changed_modules(commands, &used.modules, after))
-            {
+            fault = match last_env.as_ref().and_then(|after| asked.changed_modules(after)) {
                 None => self.verify(&stage.verify, place, ending.exit != 0, &mut used)?,
                 drift => drift,
             };
+            fault = fault.or_else(|| (ending.exit == 0).then(|| self.idle_build(dir))?);
         }
         if let Some(fault) = fault.as_mut() {
             let overrun = ending.timeout.iter().map(|overrun| duration_text(overrun.seconds));

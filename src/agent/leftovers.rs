@@ -3,6 +3,7 @@
 //! A stamp or a half-made object would let a steady failure pass the second time, and be called flaky.
 
 use crate::host;
+use crate::source::products;
 use anyhow::{Context, Result};
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -13,7 +14,7 @@ use std::time::SystemTime;
 
 /// The first byte of each entry in a job's list.
 const MADE: u8 = b'+';
-const EDITED: u8 = b'~';
+const REWRITTEN: u8 = b'~';
 
 /// The paths in a directory, relative to it.
 pub struct Listing(HashSet<PathBuf>);
@@ -49,14 +50,16 @@ impl Leftovers<'_> {
         self.aside.join(format!(".made-{}-{}", self.job.0, self.job.1))
     }
 
-    /// Notes what is new or edited in the directory, for the agent that runs the job again.
+    /// Notes the new files and the rewritten binaries, for the agent that runs the job again. Any other
+    /// file that was edited may be an input, such as a `config.h`, which must stay newer than its objects.
     pub fn note(&self, before: &Listing, started: SystemTime) -> Result<()> {
-        let is_edited = |file: fs::Metadata| file.is_file() && file.modified().is_ok_and(|time| time >= started);
+        let is_fresh = |file: fs::Metadata| file.is_file() && file.modified().is_ok_and(|time| time >= started);
+        let is_rewritten = |path: &Path| path.symlink_metadata().is_ok_and(is_fresh) && products::is_binary(path);
         let mut made = Vec::new();
         walk(self.dir, Path::new(""), &mut |path| {
             let is_old = before.0.contains(path);
-            if !is_old || self.dir.join(path).symlink_metadata().is_ok_and(is_edited) {
-                made.extend([&[if is_old { EDITED } else { MADE }], path.as_os_str().as_bytes(), b"\0"].concat());
+            if !is_old || is_rewritten(&self.dir.join(path)) {
+                made.extend([&[if is_old { REWRITTEN } else { MADE }], path.as_os_str().as_bytes(), b"\0"].concat());
             }
             is_old
         });
@@ -67,7 +70,7 @@ impl Leftovers<'_> {
         Ok(())
     }
 
-    /// Takes the new files out of the directory, and dates the edited ones back. Those of the first run are kept.
+    /// Takes the new files out of the directory, and dates the rewritten ones back. Those of the first run are kept.
     pub fn clear(&self) -> Result<()> {
         let made = match fs::read(self.list()) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
@@ -78,8 +81,8 @@ impl Leftovers<'_> {
             let (from, to) = (self.dir.join(path), self.aside.join(path));
             // Another shard's list may have had it too.
             let Ok(metadata) = from.symlink_metadata() else { continue };
-            if *how == EDITED {
-                host::date_back(&fs::File::open(from)?)?;
+            if *how == REWRITTEN {
+                products::date_back(&from)?;
             } else if to.symlink_metadata().is_err() {
                 host::private_dir(to.parent().unwrap_or(&self.aside))?;
                 fs::rename(&from, to).with_context(|| format!("cannot move {} aside", from.display()))?;

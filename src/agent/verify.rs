@@ -4,6 +4,7 @@ use super::job::{Attempt, Disturbed};
 use super::shell::{Script, Shell};
 use crate::classify::Recorder;
 use crate::model::*;
+use crate::source::products;
 use crate::toolchain::Request;
 use itertools::Itertools;
 use std::path::Path;
@@ -32,6 +33,22 @@ impl Attempt<'_> {
         let fault =
             if drift.is_some() { drift } else { self.verify(&self.spec().verify, (env, dir), false, &mut used)? };
         Ok((used, fault))
+    }
+
+    /// make keeps a target with no prerequisites whatever its age, as does a script that only looks for it.
+    pub(super) fn idle_build(&self, dir: &Path) -> Option<Finding> {
+        let old = self.tree()?.old_binary.as_ref().filter(|_| !self.context.inputs.is_errand)?;
+        let runs_make = |stage: &Stage| stage.run.split(|c: char| !c.is_alphanumeric()).any(|word| word == "make");
+        let stages = || self.spec().stages.iter();
+        let last = (stages().rposition(|stage| stage.kind == Some(StageKind::Build)))
+            .or_else(|| stages().rposition(|stage| stage.kind.is_none() && runs_make(stage)))?;
+        // One shard may rightly have nothing to do.
+        if last != self.job.id.stage as usize || self.stage().shards > 1 || products::has_new_binary(dir) {
+            return None;
+        }
+        let summary = format!("the build compiled nothing, and the source holds old binaries, such as {old}");
+        let hint = "remove the products of earlier builds from the source, and build in the cell's directory";
+        Some(Finding { hint: Some(hint.to_owned()), ..Finding::plain(Outcome::ToolchainDrift, summary, &["idle"]) })
     }
 
     /// Runs checks up to the first that fails, and notes the versions that they print. After a

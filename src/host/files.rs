@@ -5,7 +5,6 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
 pub fn private_dir(path: &Path) -> Result<()> {
     DirBuilder::new()
@@ -128,11 +127,6 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
     io::copy(&mut source, &mut target)?;
     target.set_permissions(PermissionsExt::from_mode(metadata.permissions().mode() & 0o777 | 0o200))?;
     target.set_modified(metadata.modified()?)
-}
-
-/// Makes a file older than any that it was made from. To make, a time of zero would mean that it is missing.
-pub fn date_back(file: &File) -> io::Result<()> {
-    file.set_modified(UNIX_EPOCH + Duration::from_secs(1))
 }
 
 /// Whether other hosts may see the path.

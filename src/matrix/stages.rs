@@ -117,8 +117,8 @@ fn results(node: &Node, shards: u32, scope: &Scope) -> Read<Results> {
     let is_shared = |glob: &&String| shards > 1 && !names_in(glob).iter().any(|name| name == "FLOE_SHARD");
     if let Some(glob) = files.iter().find(is_shared) {
         return Err(node
-            .mistake(format!("shards share a directory, so each would take the others' `{glob}` for its own results"))
-            .help("have each write its own, and name them in `files`, as in `shard$FLOE_SHARD/*.xml`"));
+            .mistake("shards share a directory, so each glob in `files` must hold `$FLOE_SHARD` itself")
+            .help(format!("keep each shard's results apart, as in `files: 'shard$FLOE_SHARD/{glob}'`")));
     }
     Ok(Results { format, files })
 }

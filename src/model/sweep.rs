@@ -83,6 +83,9 @@ pub struct Tree {
     pub base: String,
     /// A digest of the patches and reverts; empty for none.
     pub edits: String,
+    /// One of the binaries that it holds, which a build might take for its own work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_binary: Option<String>,
 }
 
 impl Inputs {

@@ -19,13 +19,6 @@ pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Whether a name is that of a compiler's input.
-pub fn is_source_file(name: &str) -> bool {
-    let extensions =
-        ["f", "f90", "f95", "f03", "f08", "fpp", "ftn", "cuf", "c", "cc", "cpp", "cxx", "cu", "hip", "ll", "bc"];
-    name.rsplit_once('.').is_some_and(|(_, own)| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
-}
-
 /// `1 cell`, `2 cells`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

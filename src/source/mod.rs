@@ -1,7 +1,7 @@
 //! Fixes a sweep's source once: a tree for each distinct ref and set of patches, kept by its digest.
 
-mod ageless;
 mod git;
+pub mod products;
 mod snapshot;
 
 use crate::host::{self, Draft, StateDir};
@@ -50,7 +50,8 @@ impl<'a> Fixer<'a> {
                         .map(|name| self.git.resolve(&mirror, url, name))
                         .collect::<Result<Vec<_>>>()?;
                     self.git.check_out(&mirror, url, &commit, &reverts, *submodules, dir)?;
-                    apply(&self.git, dir)
+                    apply(&self.git, dir)?;
+                    products::date_all_back(dir).map(drop)
                 })?;
                 (commit, id)
             }
@@ -67,7 +68,7 @@ impl<'a> Fixer<'a> {
                 (base, id)
             }
         };
-        Ok(Tree { key, id, base, edits })
+        Ok(Tree { old_binary: products::an_old_binary(&sources.join(&id)), key, id, base, edits })
     }
 
     /// For a git source: [`git::Git::commits`] between two branches, tags or commits.

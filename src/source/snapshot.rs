@@ -1,14 +1,11 @@
 //! Copies a directory of source without the builds that were done in it.
-//!
-//! An object file that `make` finds up to date would give a green cell that never used its compiler.
 
-use super::ageless;
+use super::products;
 use crate::host;
 use crate::model::{count, is_source_file};
 use anyhow::Result;
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::Read;
 use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -37,27 +34,20 @@ pub fn take(
         ));
     }
     let mut hasher = blake3::Hasher::new();
-    let mut compiled = Vec::new();
-    settle(from, to, Path::new(""), &mut hasher, &mut compiled)?;
-    ageless::among(to, &compiled).into_iter().try_for_each(|file| fs::remove_file(to.join(file)))?;
+    settle(from, to, Path::new(""), &mut hasher)?;
+    let compiled = products::date_all_back(to)?;
     if let Some(example) = compiled.first() {
         let files = count(compiled.len(), "compiled file");
         notes.push(format!(
-            "the source holds {files}, such as {}, dated back or left out so that make rebuilds them",
+            "the source holds {files}, such as {}, dated back so that make rebuilds them",
             example.display()
         ));
     }
     Ok(hasher.finalize().to_hex()[..12].to_owned())
 }
 
-/// Hashes one directory of the copy, dates it so that everything is rebuilt, and mends its links.
-fn settle(
-    original: &Path,
-    root: &Path,
-    below: &Path,
-    hasher: &mut blake3::Hasher,
-    compiled: &mut Vec<PathBuf>,
-) -> Result<()> {
+/// Hashes one directory of the copy, dates its sources to the present, and mends its links.
+fn settle(original: &Path, root: &Path, below: &Path, hasher: &mut blake3::Hasher) -> Result<()> {
     for path in host::entries(&root.join(below)) {
         let (relative, metadata) = (path.strip_prefix(root)?, path.symlink_metadata()?);
         if relative == Path::new(".git") {
@@ -67,25 +57,20 @@ fn settle(
         }
         hasher.update(relative.as_os_str().as_bytes()).update(&[0]);
         if metadata.is_dir() {
-            settle(original, root, relative, hasher, compiled)?;
+            settle(original, root, relative, hasher)?;
         } else if metadata.is_symlink() {
             let target = relink(original, relative).unwrap_or(fs::read_link(&path)?);
             fs::remove_file(&path)?;
             std::os::unix::fs::symlink(&target, &path)?;
             hasher.update(target.as_os_str().as_bytes());
         } else {
-            let (mut file, mut start) = (File::open(&path)?, Vec::new());
-            (&mut file).take(8).read_to_end(&mut start)?;
-            let is_binary = [&b"\x7fELF"[..], b"!<arch>", b"BC\xc0\xde"].iter().any(|magic| start.starts_with(magic));
-            if is_binary || path.extension().is_some_and(|extension| extension == "mod" || extension == "smod") {
-                compiled.push(relative.to_owned());
-                host::date_back(&file)?;
-            } else if is_source_file(&relative.to_string_lossy()) {
+            let file = File::open(&path)?;
+            if is_source_file(&relative.to_string_lossy()) {
                 // Newer than whatever else was made of it, such as a stamp.
                 file.set_modified(SystemTime::now())?;
             }
             let executable = u8::from(metadata.permissions().mode() & 0o100 != 0);
-            hasher.update(&[executable]).update(&metadata.len().to_le_bytes()).update(&start).update_reader(file)?;
+            hasher.update(&[executable]).update(&metadata.len().to_le_bytes()).update_reader(file)?;
         }
     }
     Ok(())

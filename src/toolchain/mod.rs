@@ -5,8 +5,9 @@ mod modules;
 mod probes;
 mod proof;
 mod queries;
+mod upkeep;
 
 pub use modules::{LoadError, ModuleSystem, USUAL_INIT_FILES};
-pub use probes::has_probe;
-pub use proof::{Prover, Request, changed_modules};
+pub use proof::{Prover, Request};
 pub use queries::Queries;
+pub use upkeep::Proven;

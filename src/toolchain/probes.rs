@@ -32,11 +32,6 @@ pub fn probes_of<'a>(module: &'a str, env: &'a Env) -> impl Iterator<Item = &'st
     PROBES.iter().filter(move |probe| probe.modules.iter().any(|name| name == module)).filter(applies)
 }
 
-/// Whether a module is one that gives a compiler, its GPU libraries or its target.
-pub fn has_probe(module: &str) -> bool {
-    probes_of(module, &Env::default()).next().is_some()
-}
-
 impl Probe {
     pub fn program(&self) -> &str {
         self.run.split(' ').next().unwrap_or_default()

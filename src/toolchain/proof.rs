@@ -78,12 +78,17 @@ fn asked(commands: &[ModuleCommand]) -> Vec<Wanted> {
     wanted
 }
 
+/// Whether the commands ask for a module, by its name or through the release that selects it.
+pub(super) fn is_asked_for(commands: &[ModuleCommand], module: &str) -> bool {
+    asked(commands).iter().any(|wanted| wanted.module() == module || module == "cce" && wanted.module() == "cpe")
+}
+
 fn spaced(full: &str) -> String {
     let (name, version) = split_module(full);
     format!("{name} {version}").trim_end().to_owned()
 }
 
-fn drift(summary: String, identity: &[&str]) -> Finding {
+pub(super) fn drift(summary: String, identity: &[&str]) -> Finding {
     Finding::plain(Outcome::ToolchainDrift, summary, identity)
 }
 
@@ -194,7 +199,7 @@ impl Prover {
         first
     }
 
-    fn output(&self, probe: &Probe, env: &Env) -> Result<String, String> {
+    pub(super) fn output(&self, probe: &Probe, env: &Env) -> Result<String, String> {
         self.answers.output(probe, env, |name| {
             name == "PATH" || name == "LD_LIBRARY_PATH" || name.starts_with("BASH_FUNC_") || steers(name)
         })
@@ -219,23 +224,6 @@ impl Prover {
             ..drift(summary, &[module, &probe.run, culprit.as_deref().map_or("", |name| split_module(name).0)])
         }
     }
-}
-
-/// Whether a stage that loads modules of its own has replaced any that were asked for.
-pub fn changed_modules(commands: &[ModuleCommand], proven: &BTreeMap<String, String>, after: &Env) -> Option<Finding> {
-    let (asked, now) = (asked(commands), loaded_modules(after));
-    let matters = |module: &str| {
-        asked.iter().any(|wanted| wanted.module() == module || module == "cce" && wanted.module() == "cpe")
-    };
-    let (module, version) =
-        proven.iter().find(|(module, version)| matters(module) && now.get(*module) != Some(version))?;
-    let found = now.get(module).map_or(format!("no {module}"), |version| format!("{module} {version}"));
-    let summary = format!(
-        "asked for {}, found {found}: the stage's own commands changed it",
-        format!("{module} {version}").trim_end()
-    );
-    let hint = "let `modules` do all the loading; `mfc.sh load`, for one, resets the modules".to_owned();
-    Some(Finding { hint: Some(hint), ..drift(summary, &[module, "stage"]) })
 }
 
 /// Whether a variable steers compilers or their runtimes.

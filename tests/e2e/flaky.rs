@@ -96,13 +96,17 @@ stages: [{name: build, run: 'mkdir obj; [ $at = test ] || make'}, {name: test, r
 }
 
 #[test]
-fn nor_can_an_old_file_that_it_brought_up_to_date() {
-    needs!("make");
-    let project = Project::with("source: {path: src}\naxes: {n: 1}\nstages: [{name: test, run: make}]");
-    project.write("src/Makefile", "result: input\n\tsleep 0.1; echo 'energy = NaN' | tee result\n");
-    project.shell("touch -d yesterday src/result; touch src/input");
+fn nor_can_a_binary_that_it_rewrote_or_a_header_that_it_edited() {
+    needs!("make", "gcc");
+    let project = Project::with(
+        "source: {path: src}\naxes: {edit: ['touch broken; [ -s main.h ] || echo > main.h', 'grep -q error config.h || echo \\#error > config.h']}
+stages: [{name: cpu, run: make}, {name: gpu, run: 'sleep 0.1; eval $edit; make'}]",
+    );
+    project.write("src/main.c", "#include \"config.h\"\nint main(void) { return 0; }\n");
+    ["src/config.h", "src/main.h"].iter().for_each(|header| project.write(header, ""));
+    project.write("src/Makefile", "solver: main.c main.h config.h\n\t$(CC) main.c -o $@\n\ttest ! -e broken\n");
     let report = project.json("run m.yaml", 1);
-    assert_eq!([each(&report, "change"), each(&report, "runs/failures")], [["new"], ["2"]]);
+    assert_eq!([each(&report, "change"), each(&report, "runs/failures")], [["new"; 2], ["2"; 2]]);
 }
 
 #[test]

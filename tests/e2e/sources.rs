@@ -66,13 +66,26 @@ fn a_path_is_fixed_at_submission_and_patched_even_inside_a_repository() {
 fn an_earlier_build_in_the_source_does_not_stand_in_for_the_compiler() {
     needs!("make", "gcc");
     let project = Project::with(
-        "source: {path: code}\naxes: {target: [solver, stamp, bare], cc: [gcc, 'false']}\nstages: [{name: build, run: make CC=$cc $target}]",
+        "source: {path: code}\naxes: {target: [solver, stamp], cc: [gcc, 'false']}\nstages: [{name: build, run: make CC=$cc $target}]",
     );
     project.write("code/solver.c", "int main(void) { return 0; }\n");
-    project.write(
-        "code/Makefile",
-        "stamp: solver.c\n\t$(CC) -c solver.c && touch stamp\nbare:\n\t$(CC) solver.c -o bare\n",
-    );
-    project.shell("make -C code solver stamp bare");
-    assert_eq!(each(&project.json("run m.yaml", 1), "outcome"), ["pass", "unknown"].repeat(3));
+    project.write("code/Makefile", "stamp: solver.c\n\t$(CC) -c solver.c && touch stamp\n");
+    project.shell("make -C code solver stamp");
+    assert_eq!(each(&project.json("run m.yaml", 1), "outcome"), ["pass", "unknown", "pass", "unknown"]);
+}
+
+#[test]
+fn nor_does_a_committed_binary_or_one_that_make_never_rebuilds() {
+    needs!("make", "gcc", "git");
+    let project = Project::new();
+    project.write("code/main.c", "int main(void) { return 0; }\n");
+    project.write("code/Makefile", "solver: main.c\n\t$(CC) main.c -o $@\nbare:\n\t$(CC) main.c -o $@\n");
+    project.shell(&format!("{GIT}; cd code; make solver bare; git init -q; git add .; git commit -qm all"));
+    for (source, stage) in [("git", "build"), ("path", "all")] {
+        let axes = "axes: {target: [solver, bare], cc: [gcc, 'false']}";
+        let stages = format!("stages: [{{name: {stage}, run: make CC=$cc $target}}]");
+        project.write("m.yaml", &format!("source: {{{source}: code}}\n{axes}\n{stages}"));
+        let report = project.json("run m.yaml", 1);
+        assert_eq!(each(&report, "outcome"), ["pass", "unknown", "toolchain-drift", "toolchain-drift"], "{source}");
+    }
 }

@@ -72,17 +72,34 @@ stages:
 }
 
 #[test]
-fn a_script_that_quietly_builds_with_other_modules_is_drift() {
-    needs!(LMOD, "make");
+fn a_script_that_quietly_compiles_with_another_toolchain_is_drift() {
+    needs!(LMOD, "gfortran");
     let project = cray(
-        "axes: {loads: [cce/21.0.2, cce/19.0.0, rocm/7.2.0]}\nmodules: [cce/21.0.2]
-stages: [{name: build, run: 'bash $HERE/build.sh'}]",
+        r#"
+axes: {how: [reload, tools, swap, purge, path, empty]}
+modules: [cce/21.0.2]
+stages: [{name: build, run: bash $HERE/build.sh}]"#,
     );
-    project.write("build.sh", "module --force purge; sleep 0.5; module -q load $loads; make -sf $HERE/Makefile\n");
-    project.write("Makefile", "all: ; sleep 4\n");
-    let report = project.json("run m.yaml --jobs 3", 3);
-    let found = |what| format!("asked for cce 21.0.2, found {what}: the stage's own commands changed it");
-    assert_eq!(each(&report, "summary"), ["passed".to_owned(), found("cce 19.0.0"), found("no cce")]);
+    // The compiler waits for its input, so that it is there to be seen.
+    project.write(
+        "build.sh",
+        r#"mkfifo slow.F90; (sleep 4; echo end > slow.F90) &
+        old=$FAKE_PE_ROOT/cce/19.0.0/bin:$PATH
+        case $how in
+          reload) module --force purge; sleep 0.5; module -q load cce/21.0.2 ;;
+          tools) (module --force purge; sh -c 'sleep 1; true' -o made.c) ;;
+          swap) module --force purge; module -q load cce/19.0.0 ;;
+          purge) module --force purge ;;
+          path) PATH=$old ;;
+          empty) exec env -i PATH=$old ftn -E slow.F90 ;;
+        esac
+        gfortran -E slow.F90"#,
+    );
+    let report = project.json("run m.yaml --jobs 6", 3);
+    let drift = |what| format!("asked for cce 21.0.2, {what}: the stage's own commands changed it");
+    let changes = ["found cce 19.0.0", "found no cce", "but `ftn --version` says 19.0.0"].map(drift);
+    assert_eq!(each(&report, "summary"), ["passed", "passed", &changes[0], &changes[1], &changes[2], &changes[2]]);
+    project.floe("show").says("while running gfortran slow.F90");
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Inside a job: runs the failing stage, finds the one command that fails, and gathers its inputs.
 
 use super::errand::{Alone, Capture, Desk, Judge, Order, STAGE_LOG};
-use super::invocation::{Invocation, input_positions, is_compiler};
+use super::invocation::{Invocation, input_positions};
 use super::secrets::Secrets;
 use super::trace::{Started, trace};
 use crate::host;
-use crate::model::{Env, Finding, base_name, pasteable, shell_word};
+use crate::model::{Env, Finding, base_name, is_compiler, pasteable, shell_word};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use std::fs::{self, File};

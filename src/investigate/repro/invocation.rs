@@ -4,10 +4,8 @@ use crate::host::{self, Finished};
 use crate::model::{base_name, is_source_file, pasteable};
 use anyhow::Result;
 use itertools::Itertools;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,14 +19,6 @@ pub struct Invocation {
 
 /// Options whose next word is no input.
 const WITH_A_VALUE: [&str; 8] = ["-o", "-MF", "-MT", "-MQ", "-include", "-imacros", "-J", "-I"];
-
-pub fn is_compiler(program: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        let names = r"cc|CC|c\+\+|ftn|f77|f9[05]|gcc|g\+\+|gfortran|(amd|arm)?(clang(\+\+)?|flang(-new)?)|hip[cf]c|cray(cc|CC|cxx|ftn)|(nv|pg)(cc|c|c\+\+|f90|fortran)|i(cc|cpc|cx|cpx|fort|fx)|mpi(cc|cxx|CC|c\+\+|fort|f77|f90)|xl[cCf]\w*|nagfor|ld\.lld|lld|llc|opt|llvm-link";
-        Regex::new(&format!(r"^([\w.]+-)*({names})(-[\d.]+)?$")).expect("a valid pattern")
-    });
-    NAME.is_match(base_name(program))
-}
 
 pub fn is_source(word: &str) -> bool {
     is_source_file(word) || word.ends_with(".i") || word.ends_with(".ii")
@@ -139,7 +129,7 @@ mod tests {
     #[test]
     fn an_output_is_never_taken_for_an_input() {
         let own = command("x86_64-linux-gnu-gcc-12 -DX=1 -MD -MT a.o -MF a.d -o a.o -c src/a.c -I inc");
-        assert!(is_compiler(&own.words[0]) && !is_compiler("cc1") && !is_compiler("mpirun"));
+        assert_eq!([&*own.words[0], "cc1", "mpirun"].map(crate::model::is_compiler), [true, false, false]);
         assert_eq!(input_positions(&own.words), [10]);
         assert_eq!(own.options(), ["-DX=1", "-I", "inc"]);
         assert_eq!(own.without_preprocessing().words[1..], ["-o", "a.o", "-c", "src/a.c", "-I", "inc"]);
