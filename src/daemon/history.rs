@@ -46,7 +46,7 @@ impl Core {
                 };
                 let side = Side { sweep: id, inputs, cell: &self.store.cell(id, cell, &mut toolchains)? };
                 // A bisection's results on other commits would make a steady bug look flaky.
-                if !(inputs.is_probe && inputs.has_other_source) {
+                if !inputs.probes_other_source() {
                     history.push(Past { stages: side.stages(), ..past(sweep, side, axes) });
                 }
             }

@@ -66,8 +66,7 @@ impl Core {
     pub fn conclude(&self, live: &Live, place @ (sweep, _): Located, fault: Option<Finding>) -> Result<Outcome> {
         let mut result = self.result(place, fault)?;
         let outcome = result.outcome(&live.inputs.spec);
-        // What a bisection finds in old commits says nothing of where a bug stands now.
-        let is_aside = live.inputs.is_errand || live.inputs.is_probe && live.inputs.has_other_source;
+        let is_aside = live.inputs.is_errand || live.inputs.probes_other_source();
         if outcome.is_failure() && !is_aside {
             let mut case = self.case(live, sweep, result)?;
             let flaky = self.flakiness(live, &mut case)?;

@@ -89,6 +89,11 @@ pub struct Tree {
 }
 
 impl Inputs {
+    /// What a bisection finds in other commits says nothing of where a bug stands now.
+    pub fn probes_other_source(&self) -> bool {
+        self.is_probe && self.has_other_source
+    }
+
     pub fn tree_of(&self, cell: &Axes, env: &Env) -> Option<&Tree> {
         let key = self.spec.tree_key(cell, env).ok()?;
         self.trees.iter().find(|tree| tree.key == key)

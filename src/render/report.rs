@@ -64,12 +64,12 @@ pub fn report(report: &Report, detail: Detail) -> String {
     page.0
 }
 
-/// The commands are for pasting, so they are never wrapped.
 /// With both `gcc-` and `clang-`, each has its own newest.
 pub fn kind_of_works(report: &Report) -> &'static str {
     if report.works.len() > 1 { "of its family" } else { "toolchain" }
 }
 
+/// The commands are for pasting, so they are never wrapped.
 fn works(page: &mut Page, report: &Report) {
     for works in &report.works {
         let toolchain = works.toolchain.iter().map(|(axis, value)| format!("{axis}={value}")).join(", ");

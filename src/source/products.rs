@@ -38,7 +38,12 @@ fn files(dir: &Path) -> Box<dyn Iterator<Item = (PathBuf, bool)>> {
 pub fn date_all_back(tree: &Path) -> Result<Vec<PathBuf>> {
     let is_module = |path: &Path| path.extension().is_some_and(|extension| extension == "mod" || extension == "smod");
     let compiled = files(tree).map(|(path, _)| path).filter(|path| is_module(path) || is_binary(path));
-    compiled.map(|path| Ok(date_back(&path).map(|()| path.strip_prefix(tree))??.to_owned())).collect()
+    let mut dated = Vec::new();
+    for path in compiled {
+        date_back(&path)?;
+        dated.push(path.strip_prefix(tree)?.to_owned());
+    }
+    Ok(dated)
 }
 
 /// A binary that came with the source, and has not been made again.

@@ -79,8 +79,9 @@ fn asked(commands: &[ModuleCommand]) -> Vec<Wanted> {
 }
 
 /// Whether the commands ask for a module, by its name or through the release that selects it.
-pub(super) fn is_asked_for(commands: &[ModuleCommand], module: &str) -> bool {
-    asked(commands).iter().any(|wanted| wanted.module() == module || module == "cce" && wanted.module() == "cpe")
+pub(super) fn asks_for(commands: &[ModuleCommand]) -> impl Fn(&str) -> bool {
+    let asked = asked(commands);
+    move |module| asked.iter().any(|wanted| wanted.module() == module || module == "cce" && wanted.module() == "cpe")
 }
 
 fn spaced(full: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::modules::loaded_modules;
 use super::probes::probes_of;
-use super::proof::{Prover, drift, is_asked_for};
+use super::proof::{Prover, asks_for, drift};
 use crate::model::{Env, Finding, ModuleCommand};
 use std::collections::BTreeMap;
 
@@ -11,7 +11,8 @@ pub struct Proven(BTreeMap<String, String>);
 
 impl Proven {
     pub fn new(commands: &[ModuleCommand], loaded: &BTreeMap<String, String>) -> Proven {
-        Proven(loaded.clone().into_iter().filter(|(module, _)| is_asked_for(commands, module)).collect())
+        let is_asked = asks_for(commands);
+        Proven(loaded.clone().into_iter().filter(|(module, _)| is_asked(module)).collect())
     }
 
     /// Only those that give a compiler, its GPU libraries or its target.
